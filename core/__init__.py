@@ -1,0 +1,1 @@
+"""The work itself, as plain functions over Arrow tables and tensors."""

@@ -1,0 +1,49 @@
+"""Which encoder, exactly. Embeddings from different weights must never meet in one model."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from sentopic.core.digest import digest, digest_bytes
+from sentopic.core.errors import SentopicError
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class EncoderId(BaseModel, frozen=True):
+    name: str  # a model on the Hugging Face Hub, or an absolute folder
+    revision: str  # the Hub's commit, or a hash of the folder's files
+
+    def answers_to(self, name: str) -> bool:
+        return self.name in (str(Path(name).expanduser().resolve()), *_hub_names(name))
+
+
+def identify_encoder(name: str) -> EncoderId:
+    """Pin `name` to today's weights, without loading them."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return EncoderId(name=str(folder.resolve()), revision=_folder_revision(folder))
+
+    from huggingface_hub import hf_hub_download  # slow to import, and a store's later runs never need it
+
+    for repository in _hub_names(name):
+        for filename in ("modules.json", "config.json"):
+            try:
+                snapshot = Path(hf_hub_download(repository, filename)).parent
+            except (OSError, ValueError):
+                continue
+            return EncoderId(name=repository, revision=snapshot.name)
+    raise SentopicError(
+        f"The encoder {name!r} is neither a folder nor a model that could be fetched from the Hugging Face "
+        "Hub. Check its name and the connection, or give the folder of a downloaded model."
+    )
+
+
+def _hub_names(name: str) -> list[str]:
+    return [name] if "/" in name else [f"sentence-transformers/{name}", name]
+
+
+def _folder_revision(folder: Path) -> str:
+    files = (file.relative_to(folder) for file in sorted(folder.rglob("*")) if file.is_file())
+    shown = (file for file in files if not any(part.startswith(".") for part in file.parts))
+    return digest([(file.as_posix(), digest_bytes((folder / file).read_bytes())) for file in shown])

@@ -1,0 +1,1 @@
+"""The SentenceETM mathematics. It knows matrix rows, never topic ids or text."""

@@ -1,0 +1,111 @@
+"""What the model sees of a text: embeddings, word counts and where documents begin."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+_WINDOW_SENTENCES = 500_000  # held at once while shuffling: 200 MB of stored 384-dimensional embeddings
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Whole documents in main memory, sentence after sentence."""
+
+    embeddings: NDArray[Any]  # (sentences, dimensions); only directions matter, so int8 codes will do
+    words: sparse.csr_array  # (sentences, vocabulary) counts
+    lengths: NDArray[np.int64]  # (documents,) numbers of sentences, each at least 1
+
+    def __len__(self) -> int:
+        return len(self.embeddings)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            np.concatenate([part.embeddings for part in parts]),
+            sparse.vstack([part.words for part in parts], format="csr"),
+            np.concatenate([part.lengths for part in parts]),
+        )
+
+    def take(self, documents: NDArray[np.int64]) -> "Corpus":
+        lengths = self.lengths[documents]
+        shifts = np.cumsum(self.lengths)[documents] - np.cumsum(lengths)
+        rows = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+        return Corpus(self.embeddings[rows], self.words[rows], lengths)
+
+    def chunks(self, sentences: int = 8192) -> Iterator["Corpus"]:
+        """The documents in order, about `sentences` at a time."""
+        chunk = (np.cumsum(self.lengths) - self.lengths) // sentences
+        return (self.take(np.flatnonzero(chunk == number)) for number in np.unique(chunk))
+
+    def directions(self, device: torch.device) -> Tensor:
+        return functional.normalize(torch.tensor(self.embeddings, device=device).float(), dim=1)
+
+
+class Batch:
+    """A corpus on a device, with its embeddings scaled to unit length and centred."""
+
+    def __init__(self, corpus: Corpus, centre: Tensor) -> None:
+        def indices(values: NDArray[Any]) -> Tensor:
+            return torch.tensor(values, dtype=torch.int64, device=centre.device)
+
+        self.x = corpus.directions(centre.device).sub_(centre)
+        self.lengths = corpus.lengths
+        self._lengths = indices(corpus.lengths)
+        self._by_sentence, self._by_word = (
+            (indices(counts.indices), indices(counts.indptr), torch.tensor(counts.data).to(self.x))
+            for counts in (corpus.words, corpus.words.tocsc())
+        )
+
+    def document_means(self) -> Tensor:
+        """(documents, dimensions)"""
+        return torch.segment_reduce(self.x, "mean", lengths=self._lengths)
+
+    def sum_over_words(self, per_word: Tensor) -> Tensor:
+        """(vocabulary, n) -> (sentences, n): the word counts times `per_word`."""
+        return _sparse_product(*self._by_sentence, per_word)
+
+    def sum_over_sentences(self, per_sentence: Tensor) -> Tensor:
+        """(sentences, n) -> (vocabulary, n): the transposed word counts times `per_sentence`."""
+        return _sparse_product(*self._by_word, per_sentence)
+
+
+def _sparse_product(columns: Tensor, row_starts: Tensor, values: Tensor, dense: Tensor) -> Tensor:
+    # Unlike scattered additions, this gives the same digits every time on a GPU too.
+    return functional.embedding_bag(
+        columns,
+        dense.contiguous(),
+        row_starts,
+        mode="sum",
+        per_sample_weights=values,
+        include_last_offset=True,
+    )
+
+
+class Part(NamedTuple):
+    """Some of a corpus, read only when it is needed."""
+
+    n_sentences: int
+    read: Callable[[], Corpus]
+
+
+def shuffled_batches(parts: Sequence[Part], documents: int, random: np.random.Generator) -> Iterator[Corpus]:
+    """One pass in even minibatches. Archives arrive sorted, so each batch mixes the documents of many parts."""
+    order = random.permutation(len(parts))
+    sizes = np.array([parts[index].n_sentences for index in order])
+    n_windows = math.ceil(sizes.sum() / _WINDOW_SENTENCES)
+    window_of = (np.cumsum(sizes) - sizes / 2) * n_windows // sizes.sum()
+    for number in np.unique(window_of):
+        window = Corpus.concatenate([parts[index].read() for index in order[window_of == number]])
+        if n_documents := len(window.lengths):
+            batches = np.array_split(random.permutation(n_documents), math.ceil(n_documents / documents))
+            yield from map(window.take, batches)

@@ -1,0 +1,37 @@
+"""A shard's working files: what the stages hand to each other, beside the published tables."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sentopic.core.tables import BIGINT, DATE, DOCUMENTS, INTEGER, SENTENCES, TEXT, Column, Table
+
+# fmt: off
+ARTICLES = Table("articles", "A shard's input, from which all its other files can be rebuilt.", ("doc_id",), (
+    *(column for column in DOCUMENTS.columns if column.name != "n_sentences"),
+    Column("record", BIGINT, "Position in the source file."),
+    Column("text_hash", TEXT, "Equal for articles with the same text, split the same way."),
+    Column("sentence_lengths", pa.list_(INTEGER), "Set when the source gave the sentences.", nullable=True),
+))
+
+SEGMENTS = Table("segments", "Sentences before they have topics, article by article.", SENTENCES.key, (
+    *SENTENCES.columns[: SENTENCES.schema.get_field_index("topic_id")],
+    Column("lemmas", pa.list_(TEXT), "One per token, in order; null where it is no content word."),
+))
+
+COUNTS = Table("counts", "A shard's share of the summary tables.", ("day", "topic_id"), (
+    Column("day", DATE, "Null for undated articles.", nullable=True),
+    Column("topic_id", INTEGER, "The topic."),
+    Column("n_sentences", BIGINT, "Boilerplate included."),
+    Column("n_documents", BIGINT, "Boilerplate included."),
+    Column("trend_sentences", BIGINT, "Boilerplate left out."),
+    Column("trend_documents", BIGINT, "Boilerplate left out."),
+))
+# fmt: on
+
+EMBEDDINGS = "embeddings"  # row for row with the segments; its schema depends on the encoder's width
+
+
+def document_numbers(sentences: pa.Table) -> NDArray[np.int64]:
+    """For each sentence, the number of its document, from 0."""
+    return np.cumsum(sentences["sentence_index"].to_numpy() == 0, dtype=np.int64) - 1

@@ -1,0 +1,195 @@
+"""The published tables, declared once. Parquet schemas and the data dictionary come from here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+TEXT, INTEGER, BIGINT, DOUBLE = pa.string(), pa.int32(), pa.int64(), pa.float64()
+BOOLEAN, DATE, TIMESTAMP = pa.bool_(), pa.date32(), pa.timestamp("us", tz="UTC")
+
+SQL_TYPES = {
+    TEXT: "TEXT",
+    INTEGER: "INTEGER",
+    BIGINT: "BIGINT",
+    DOUBLE: "DOUBLE PRECISION",
+    BOOLEAN: "BOOLEAN",
+    DATE: "DATE",
+    TIMESTAMP: "TIMESTAMPTZ",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: pa.DataType
+    meaning: str
+    nullable: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    meaning: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema(pa.field(column.name, column.type, column.nullable) for column in self.columns)
+
+    def conform(self, rows: pa.Table) -> pa.Table:
+        """Exactly the declared columns of `rows`, in the declared order and types."""
+        return rows.select(self.schema.names).cast(self.schema)
+
+    def from_rows(self, rows: list[dict[str, object]]) -> pa.Table:
+        return self.conform(pa.Table.from_pylist(rows, schema=self.schema))
+
+
+_DOC_ID = Column("doc_id", TEXT, "The article, as in `documents`.")
+_TOPIC_ID = Column("topic_id", INTEGER, "The topic, as in `topics`.")
+_RUN_ID = Column("run_id", TEXT, "The run, as in `runs`.")
+_SOURCE_FILE = Column("source_file", TEXT, "Absolute path or `s3://` address of the source file.")
+
+# fmt: off
+DOCUMENTS = Table("documents", "One row per article, copies included.", ("doc_id",), (
+    Column("doc_id", TEXT, "Unique, and fixed when the article is first seen."),
+    Column("source_id", TEXT, "The source's own id, as text. It need not be unique.", nullable=True),
+    Column("published_at", TIMESTAMP, "Publication time. A date with no zone is taken as UTC.",
+           nullable=True),
+    Column("title", TEXT, "The headline.", nullable=True),
+    Column("url", TEXT, "The article's address.", nullable=True),
+    Column("outlet", TEXT, "The source's outlet field, else the URL's domain.", nullable=True),
+    Column("text", TEXT, "The text as read. Sentences given as a list are joined by line feeds."),
+    Column("language", TEXT, "The language whose rules split the text: the run's `--language`."),
+    Column("n_sentences", INTEGER, "The article's rows in `sentences`."),
+    Column("duplicate_of", TEXT, "For a copy, the `doc_id` of the first article with exactly this text.",
+           nullable=True),
+    _SOURCE_FILE,
+    Column("metadata", TEXT, "Every other field of the record, as a JSON object."),
+))
+
+SENTENCES = Table("sentences", "One row per sentence, copies included.", ("doc_id", "sentence_index"), (
+    _DOC_ID,
+    Column("sentence_index", INTEGER, "Position in the article, from 0."),
+    Column("char_start", INTEGER, "Offset into `documents.text` in Unicode code points, from 0."),
+    Column("char_end", INTEGER, "Offset just past the sentence's last character."),
+    Column("text", TEXT, "The sentence: `documents.text` between the two offsets."),
+    Column("topic_id", INTEGER, "The most probable topic. Every sentence has one."),
+    Column("probability", DOUBLE, "The model's probability for that topic."),
+    Column("is_boilerplate", BOOLEAN,
+           "Whether the sentence recurs across many otherwise different articles, as a newsletter plug "
+           "does. Such sentences are left out of training and of `topic_trends`."),
+    Column("model_version", INTEGER, "The model that assigned the topic, as in `runs`."),
+))
+
+PASSAGES = Table(
+    "passages", "One row per run of consecutive sentences on one topic, copies included.",
+    ("doc_id", "first_sentence"), (
+    _DOC_ID,
+    Column("first_sentence", INTEGER, "`sentence_index` of the first sentence."),
+    Column("last_sentence", INTEGER, "`sentence_index` of the last sentence, inclusive."),
+    _TOPIC_ID,
+))
+
+DOCUMENT_TOPICS = Table(
+    "document_topics", "One row per topic that occurs in an article, copies included.",
+    ("doc_id", "topic_id"), (
+    _DOC_ID,
+    _TOPIC_ID,
+    Column("n_sentences", INTEGER,
+           "The article's sentences on the topic, boilerplate included. Sums over articles and topics."),
+    Column("share", DOUBLE, "`n_sentences` as a share of the article. Sums to 1 per article."),
+))
+
+TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id",), (
+    Column("topic_id", INTEGER, "Lasts from run to run, and is never reused."),
+    Column("label", TEXT, "A short name made of the first top words."),
+    Column("top_words", TEXT, "The first ten words of `topic_words`, separated by commas."),
+    Column("n_sentences", BIGINT,
+           "Sentences on the topic, copies and boilerplate included. Sums over topics."),
+    Column("n_documents", BIGINT,
+           "Articles with a sentence on the topic, copies included. Does not sum over topics."),
+    Column("coherence", DOUBLE,
+           "Mean NPMI of the top ten words over the articles of the training sample, from -1 to 1."),
+    Column("status", TEXT, "`active`, or `retired` once a refit has found no successor to it."),
+))
+
+TOPIC_WORDS = Table("topic_words", "One row per top word, at most 25 per topic.", ("topic_id", "rank"), (
+    _TOPIC_ID,
+    Column("rank", INTEGER, "1 for the most telling word."),
+    Column("word", TEXT, "A lower-case lemma."),
+    Column("weight", DOUBLE,
+           "p · ln(p / q), for the word's frequency p in the topic and q in the training sample. "
+           "The logarithm counts as at least 0.001."),
+))
+
+TOPIC_TRENDS = Table(
+    "topic_trends",
+    "One row per active topic and UTC day that has articles, zeros included. "
+    "Copies count; boilerplate and undated articles do not.",
+    ("day", "topic_id"), (
+    Column("day", DATE, "The UTC day of `published_at`."),
+    _TOPIC_ID,
+    Column("n_sentences", BIGINT, "The day's sentences on the topic. Sums over days and topics."),
+    Column("n_documents", BIGINT,
+           "The day's articles with a sentence on the topic. Sums over days, not over topics."),
+    Column("day_sentences", BIGINT,
+           "The day's sentences on any topic. Sums over the days of one topic, not over topics."),
+    Column("share", DOUBLE, "`n_sentences / day_sentences`. For a longer period, divide the two sums."),
+))
+
+TOPIC_EVENTS = Table(
+    "topic_events", "One row per change to the set of topics.", ("run_id", "topic_id", "event"), (
+    _RUN_ID,
+    _TOPIC_ID,
+    Column("event", TEXT, "`birth` or `retirement`."),
+    Column("other_topic_id", INTEGER,
+           "For a retirement, the topic that took over the most of its sentences.", nullable=True),
+))
+
+REJECTS = Table("rejects", "One row per record or file left out, from the run that first met it.", (), (
+    _RUN_ID,
+    _SOURCE_FILE,
+    Column("record", BIGINT,
+           "The record's first line in a text file, or its row in Parquet, from 1. Null for a whole file.",
+           nullable=True),
+    Column("reason", TEXT, "Why it was left out."),
+    Column("excerpt", TEXT, "The first 200 characters of the record.", nullable=True),
+))
+
+SOURCE_FILES = Table(
+    "source_files", "One row per reading of a source file. A file is read again once it changes.",
+    ("run_id", "source_file"), (
+    _RUN_ID,
+    _SOURCE_FILE,
+    Column("version", TEXT, "A hash of the file's size and its ETag or modification time."),
+    Column("status", TEXT, "`read`, or `rejected` with the reason in `rejects`."),
+    Column("n_records", BIGINT, "Records in the file, good or bad; 0 for a rejected file."),
+    Column("text_column", TEXT, "The column taken as the text.", nullable=True),
+    Column("id_column", TEXT, "The column taken as `source_id`.", nullable=True),
+    Column("date_column", TEXT, "The column taken as `published_at`.", nullable=True),
+))
+
+RUNS = Table("runs", "One row per published run. A run that finds no new file publishes none.", ("run_id",), (
+    Column("run_id", TEXT, "The id of the Prefect flow run."),
+    Column("finished_at", TIMESTAMP, "When the run published."),
+    Column("n_records_read", BIGINT,
+           "Records and rejected files in the run: `n_documents_added + n_repeats + n_rejects`."),
+    Column("n_documents_added", BIGINT, "New rows in `documents`, copies included. Sums over runs."),
+    Column("n_copies", BIGINT, "Those of the added articles that are copies. Sums over runs."),
+    Column("n_undated", BIGINT, "Those of the added articles that have no usable date. Sums over runs."),
+    Column("n_repeats", BIGINT, "Records that were already in `documents` or `rejects`."),
+    Column("n_rejects", BIGINT, "New rows in `rejects`. Sums over runs."),
+    Column("n_sentences_encoded", BIGINT,
+           "Sentences that this run put through the encoder. Copies, repeats within a shard and shards "
+           "finished by an interrupted run are not encoded, and not counted."),
+    Column("model_version", INTEGER, "The store's model after the run: 1, then one more per refit."),
+    Column("mlflow_run_id", TEXT, "The run in MLflow; null if MLflow could not be reached.", nullable=True),
+))
+
+PUBLISHED = (
+    DOCUMENTS, SENTENCES, PASSAGES, DOCUMENT_TOPICS, TOPICS, TOPIC_WORDS, TOPIC_TRENDS, TOPIC_EVENTS,
+    REJECTS, SOURCE_FILES, RUNS,
+)
+# fmt: on

@@ -1,0 +1,89 @@
+"""Sentences, offsets and lemmas, from spaCy's rules and simplemma's dictionaries. Nothing is downloaded."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import simplemma
+import spacy
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+from spacy.attrs import IDX, ORTH, SENT_START
+from spacy.pipeline import Sentencizer
+
+from sentopic.core.errors import SentopicError
+from sentopic.core.shards import SEGMENTS
+from sentopic.core.text.boundaries import sentence_spans
+from sentopic.core.text.given import given_spans
+
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_SHORTEST_WORD = 3
+_MOST_FORMS_REMEMBERED = 500_000
+
+# Abbreviations of the news that spaCy's English lacks, and plurals whose singular means something else.
+_ABBREVIATIONS = {"en": "Capt. Col. Cmdr. Det. Insp. Lt. Maj. Pres. Reps. Sens. Sgt. Sr. Supt."}
+_OWN_LEMMAS = {"en": {"media", "arms", "goods"}}
+
+
+def segment(articles: Iterable[Mapping[str, Any]]) -> pa.Table:
+    """The `SEGMENTS` of articles, from their doc_id, text, sentence_lengths and language."""
+    rows = []
+    for article in articles:
+        text = article["text"]
+        sentences = _segmenter(article["language"]).split(text, article["sentence_lengths"])
+        for index, (start, end, lemmas) in enumerate(sentences):
+            row = (article["doc_id"], index, start, end, text[start:end], lemmas)
+            rows.append(dict(zip(_COLUMNS, row, strict=True)))
+    return SEGMENTS.from_rows(rows)
+
+
+class _Segmenter:
+    def __init__(self, language: str) -> None:
+        try:
+            self._nlp = spacy.blank(language)
+        except ImportError as error:
+            raise SentopicError(
+                f"spaCy cannot split the language {language!r}. Give a code such as en, fr or de. ({error})"
+            ) from error
+        for abbreviation in _ABBREVIATIONS.get(language, "").split():
+            self._nlp.tokenizer.add_special_case(abbreviation, [{ORTH: abbreviation}])  # type: ignore[attr-defined]
+        self._language = language
+        self._sentencizer = Sentencizer()
+        self.lemmas: dict[int, str | None] = {}  # by spaCy's hash of the written form
+
+    def split(self, text: str, lengths: list[int] | None) -> Iterator[tuple[int, int, list[str | None]]]:
+        tokens = self._sentencizer(self._nlp.tokenizer(text))
+        forms, offsets, opens_sentence = tokens.to_array([ORTH, IDX, SENT_START]).reshape(-1, 3).T
+        if lengths is None:
+            spans = sentence_spans(text, offsets[opens_sentence == 1].tolist())
+        else:
+            spans = given_spans(lengths)
+        known = self.lemmas
+        lemmas = [known[form] if form in known else self._learn(form) for form in forms.tolist()]
+        for (start, end), (first, last) in zip(spans, np.searchsorted(offsets, spans).tolist(), strict=True):
+            yield start, end, lemmas[first:last]
+
+    def _learn(self, form: int) -> str | None:
+        self.lemmas[form] = self._lemma(self._nlp.vocab.strings[form])
+        return self.lemmas[form]
+
+    def _lemma(self, word: str) -> str | None:
+        if not _WORD.fullmatch(word):
+            return None
+        lemma = written = word.lower()
+        if self._language in SUPPORTED_LANGUAGES and written not in _OWN_LEMMAS.get(self._language, ()):
+            lemma = simplemma.lemmatize(word, self._language).lower()  # the case tells Wales from wales
+        stop_words = self._nlp.Defaults.stop_words
+        return None if len(lemma) < _SHORTEST_WORD or written in stop_words or lemma in stop_words else lemma
+
+
+_COLUMNS = SEGMENTS.schema.names
+_segmenters: dict[str, _Segmenter] = {}
+
+
+def _segmenter(language: str) -> _Segmenter:
+    """One per process, replaced now and then because spaCy never forgets a word."""
+    if language not in _segmenters or len(_segmenters[language].lemmas) > _MOST_FORMS_REMEMBERED:
+        _segmenters[language] = _Segmenter(language)
+    return _segmenters[language]

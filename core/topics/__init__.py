@@ -1,0 +1,1 @@
+"""From a model's rows to named topics and the published tables."""

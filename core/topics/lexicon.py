@@ -1,0 +1,102 @@
+"""What a model remembers of its training text: its vocabulary, and the boilerplate to be ignored."""
+
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from scipy import sparse
+
+from sentopic.core.encoding.storage import as_matrix
+from sentopic.core.errors import SentopicError
+from sentopic.core.model.corpus import Corpus
+from sentopic.core.shards import document_numbers
+
+_MOST_WORDS = 30_000
+_FEWEST_SENTENCES_PER_WORD = 3
+_LONGEST_TRAINING_DOCUMENT = 256  # sentences; longer ones train in pieces, so that a batch stays bounded
+
+
+class Lexicon(BaseModel, frozen=True):
+    """Its methods take segments with an `embedding` column."""
+
+    words: list[str]
+    boilerplate: list[str]
+
+    @classmethod
+    def learn(cls, sample: pa.Table) -> Self:
+        boilerplate = _find_boilerplate(sample)
+        subject_matter = sample.filter(~_is_among(sample, boilerplate))
+        return cls(words=_find_words(subject_matter), boilerplate=boilerplate)
+
+    def is_boilerplate(self, sentences: pa.Table) -> NDArray[np.bool_]:
+        return _is_among(sentences, self.boilerplate)
+
+    def corpus(self, sentences: pa.Table) -> Corpus:
+        return self._corpus(sentences, np.bincount(document_numbers(sentences)))
+
+    def training_corpus(self, sentences: pa.Table) -> Corpus:
+        kept = ~self.is_boilerplate(sentences)
+        opens_piece = sentences["sentence_index"].to_numpy() % _LONGEST_TRAINING_DOCUMENT == 0
+        _, lengths = np.unique(np.cumsum(opens_piece)[kept], return_counts=True)
+        return self._corpus(sentences.filter(kept), lengths)
+
+    def _corpus(self, sentences: pa.Table, lengths: NDArray[np.int64]) -> Corpus:
+        tokens = _tokens(sentences)
+        columns = pc.index_in(tokens["lemma"], pa.array(self.words, pa.string()))
+        rows = tokens["sentence"].filter(pc.is_valid(columns)).to_numpy()
+        counts = sparse.csr_array(
+            (np.ones(len(rows), np.float32), (rows, columns.drop_null().to_numpy())),
+            shape=(len(sentences), len(self.words)),
+        )
+        return Corpus(as_matrix(sentences["embedding"]), counts, lengths)
+
+
+def _tokens(sentences: pa.Table) -> pa.Table:
+    lemmas = sentences["lemmas"].combine_chunks()
+    return pa.table(
+        {"lemma": pc.list_flatten(lemmas), "sentence": pc.list_parent_indices(lemmas)}
+    ).drop_null()
+
+
+def _find_words(sentences: pa.Table) -> list[str]:
+    counts = _tokens(sentences).group_by("lemma").aggregate([("sentence", "count_distinct")])
+    if not len(counts):
+        raise SentopicError(
+            "The texts hold only stop words, numbers and words of under three letters, so topics would "
+            "have no words. Check the text column and the language."
+        )
+    common = counts.filter(pc.field("sentence_count_distinct") >= _FEWEST_SENTENCES_PER_WORD)
+    usable = common if len(common) >= 50 else counts  # a handful of texts needs every word it has
+    ranked = usable.sort_by([("sentence_count_distinct", "descending"), ("lemma", "ascending")])
+    return list(ranked["lemma"][:_MOST_WORDS].to_pylist())
+
+
+def _find_boilerplate(sentences: pa.Table) -> list[str]:
+    """Sentences that recur in many articles which are otherwise their own.
+
+    Articles made mostly of recurring sentences are versions of one story, and do not count.
+    """
+    keys = _keys(sentences).combine_chunks().dictionary_encode()
+    key, document = keys.indices.to_numpy(), document_numbers(sentences)
+    lengths = np.bincount(document)
+    many = max(min(10, len(lengths) // 2), 3, len(lengths) // 500)
+
+    def recurs(rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        once_per_document = np.unique(key[rows].astype(np.int64) * len(lengths) + document[rows])
+        return np.bincount(once_per_document // len(lengths), minlength=len(keys.dictionary)) >= many
+
+    recurring = recurs(np.ones(len(key), dtype=bool))[key]
+    is_own_story = np.bincount(document, weights=recurring) <= lengths / 2
+    return sorted(keys.dictionary.filter(recurs(recurring & is_own_story[document])).to_pylist())
+
+
+def _is_among(sentences: pa.Table, boilerplate: list[str]) -> NDArray[np.bool_]:
+    return np.asarray(pc.is_in(_keys(sentences), pa.array(boilerplate, pa.string())))
+
+
+def _keys(sentences: pa.Table) -> pa.ChunkedArray:
+    """The sentences, whatever their case and wrapping."""
+    return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_lower(sentences["text"])), " ")

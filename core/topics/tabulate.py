@@ -1,0 +1,105 @@
+"""The tables that follow from sentence topics: per shard first, then summed over the store."""
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentopic.core.shards import COUNTS
+from sentopic.core.tables import DOCUMENT_TOPICS, DOCUMENTS, PASSAGES, SENTENCES, TOPIC_TRENDS, Table
+
+
+def inherit_sentences(copies: pa.Table, originals: pa.Table) -> pa.Table:
+    """Sentence rows for articles that are `copies`, taken from the sentences of their `originals`."""
+    return _query(
+        SENTENCES,
+        """
+        SELECT copies.doc_id, originals.* EXCLUDE (doc_id)
+        FROM copies JOIN originals ON originals.doc_id = copies.duplicate_of
+        """,
+        copies=copies,
+        originals=originals,
+    )
+
+
+def documents(articles: pa.Table, sentences: pa.Table) -> pa.Table:
+    counts = pc.value_counts(sentences["doc_id"])
+    n_sentences = counts.field("counts").take(pc.index_in(articles["doc_id"], counts.field("values")))
+    return DOCUMENTS.conform(articles.append_column("n_sentences", n_sentences))
+
+
+def passages(sentences: pa.Table) -> pa.Table:
+    return _query(
+        PASSAGES,
+        """
+        SELECT doc_id, topic_id, min(sentence_index) AS first_sentence, max(sentence_index) AS last_sentence
+        FROM (
+            SELECT *, sentence_index - row_number() OVER (PARTITION BY doc_id, topic_id ORDER BY sentence_index)
+                AS sentences_off_topic_before
+            FROM sentences
+        )
+        GROUP BY doc_id, topic_id, sentences_off_topic_before
+        """,
+        sentences=sentences,
+    )
+
+
+def document_topics(sentences: pa.Table) -> pa.Table:
+    return _query(
+        DOCUMENT_TOPICS,
+        """
+        SELECT doc_id, topic_id, count(*) AS n_sentences,
+            count(*) / sum(count(*)) OVER (PARTITION BY doc_id) AS share
+        FROM sentences GROUP BY doc_id, topic_id
+        """,
+        sentences=sentences,
+    )
+
+
+def counts(articles: pa.Table, sentences: pa.Table) -> pa.Table:
+    """An article lies in one shard, so these counts can be summed over shards."""
+    days = pa.table({"doc_id": articles["doc_id"], "day": articles["published_at"].cast(pa.date32())})
+    return _query(
+        COUNTS,
+        """
+        SELECT day, topic_id, count(*) AS n_sentences, count(DISTINCT doc_id) AS n_documents,
+            count(*) FILTER (NOT is_boilerplate) AS trend_sentences,
+            count(DISTINCT doc_id) FILTER (NOT is_boilerplate) AS trend_documents
+        FROM sentences JOIN days USING (doc_id) GROUP BY day, topic_id
+        """,
+        sentences=sentences,
+        days=days,
+    )
+
+
+def topic_sizes(counts: pa.Table) -> dict[int, tuple[int, int]]:
+    """Topic id -> (sentences, documents)."""
+    sums = counts.group_by("topic_id").aggregate([("n_sentences", "sum"), ("n_documents", "sum")])
+    return {row["topic_id"]: (row["n_sentences_sum"], row["n_documents_sum"]) for row in sums.to_pylist()}
+
+
+def topic_trends(counts: pa.Table, topic_ids: list[int]) -> pa.Table:
+    return _query(
+        TOPIC_TRENDS,
+        """
+        WITH days AS (
+            SELECT day, sum(trend_sentences)::BIGINT AS day_sentences FROM counts
+            WHERE day IS NOT NULL GROUP BY day HAVING day_sentences > 0
+        )
+        SELECT day, topic_id, day_sentences,
+            coalesce(sum(trend_sentences), 0)::BIGINT AS n_sentences,
+            coalesce(sum(trend_documents), 0)::BIGINT AS n_documents,
+            coalesce(sum(trend_sentences), 0) / day_sentences AS share
+        FROM days CROSS JOIN topics LEFT JOIN counts USING (day, topic_id)
+        GROUP BY day, topic_id, day_sentences
+        """,
+        counts=counts,
+        topics=pa.table({"topic_id": topic_ids}),
+    )
+
+
+def _query(result: Table, sql: str, **inputs: pa.Table) -> pa.Table:
+    # One thread: the inputs are small, and the other cores belong to other workers.
+    with duckdb.connect(config={"threads": 1}) as database:
+        for name, table in inputs.items():
+            database.register(name, table)
+        return result.conform(database.sql(sql).order(", ".join(result.key)).to_arrow_table())

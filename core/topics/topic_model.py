@@ -1,0 +1,119 @@
+"""A fitted model with all that it needs to label sentences, and its form on disk."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import safetensors.torch
+import torch
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from sentopic.core.encoding.identity import EncoderId
+from sentopic.core.errors import SentopicError, require_known_format
+from sentopic.core.hardware import best_device
+from sentopic.core.model.corpus import Corpus
+from sentopic.core.model.presets import ModelName, Preset
+from sentopic.core.model.sentence_model import SentenceModel, Shape
+from sentopic.core.topics.lexicon import Lexicon
+from sentopic.core.topics.registry import Registry
+from sentopic.core.topics.saved import CARD_FILE, FORMAT_VERSION, TOPICS_FILE, WEIGHTS_FILE
+
+
+class Recipe(BaseModel, frozen=True):
+    """What a model is fitted with."""
+
+    name: ModelName
+    n_topics: int | None  # None chooses from the size of the corpus
+    seed: int
+    language: str
+    encoder: EncoderId | None  # None when the caller brought the embeddings
+
+
+class _Card(BaseModel):
+    format_version: int = FORMAT_VERSION
+    recipe: Recipe
+    shape: Shape
+    preset: Preset
+    lexicon: Lexicon
+
+
+@dataclass(frozen=True)
+class TopicModel:
+    """Its methods take segments with an `embedding` column, whole documents in order."""
+
+    recipe: Recipe
+    lexicon: Lexicon
+    model: SentenceModel
+    registry: Registry
+
+    def posteriors(self, sentences: pa.Table) -> NDArray[np.float32]:
+        """(sentences, topics), with the columns in order of topic id."""
+        parts = [posterior.topics.cpu() for _, posterior in self.model.infer(self._corpus(sentences))]
+        posteriors = torch.cat([torch.empty(0, self.model.shape.n_topics), *parts]).numpy()
+        return posteriors[:, np.argsort(self.registry.row_ids)]
+
+    def assign(self, sentences: pa.Table) -> pa.Table:
+        """`sentences` with the columns topic_id, probability and is_boilerplate."""
+        rows, probabilities = best_rows(self.model, self._corpus(sentences))
+        return (
+            sentences.append_column("topic_id", pa.array(np.array(self.registry.row_ids, np.int32)[rows]))
+            .append_column("probability", pa.array(probabilities))
+            .append_column("is_boilerplate", pa.array(self.lexicon.is_boilerplate(sentences)))
+        )
+
+    def _corpus(self, sentences: pa.Table) -> Corpus:
+        found, fitted = sentences["embedding"].type.list_size, self.model.shape.dimensions
+        if found != fitted:
+            raise SentopicError(
+                f"The embeddings have {found} dimensions, and the model was fitted on {fitted}. "
+                "Use the encoder that it was fitted with."
+            )
+        return self.lexicon.corpus(sentences)
+
+    def to_files(self) -> dict[str, bytes]:
+        card = _Card(
+            recipe=self.recipe, shape=self.model.shape, preset=self.model.preset, lexicon=self.lexicon
+        )
+        weights = {name: tensor.cpu().contiguous() for name, tensor in self.model.state_dict().items()}
+        return {
+            CARD_FILE: card.model_dump_json(indent=1).encode(),
+            WEIGHTS_FILE: safetensors.torch.save(weights),
+            TOPICS_FILE: self.registry.model_dump_json(indent=1).encode(),
+        }
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes], locate: Callable[[str], str] = str) -> Self:
+        """The inverse of `to_files`. `locate` says where a file came from, for error messages."""
+        with _blaming(locate(CARD_FILE)):
+            fields = json.loads(files[CARD_FILE])
+            require_known_format(fields["format_version"], FORMAT_VERSION, f"The model {locate(CARD_FILE)}")
+            card = _Card.model_validate(fields)
+        with _blaming(locate(WEIGHTS_FILE)):
+            model = SentenceModel(card.shape, card.preset).requires_grad_(False)
+            model.load_state_dict(safetensors.torch.load(files[WEIGHTS_FILE]))
+        with _blaming(locate(TOPICS_FILE)):
+            registry = Registry.model_validate_json(files[TOPICS_FILE])
+        return cls(card.recipe, card.lexicon, model.to(best_device()), registry)
+
+
+def best_rows(model: SentenceModel, corpus: Corpus) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Each sentence's most probable row of the model, and its probability."""
+    rows, probabilities = [np.empty(0, np.int64)], [np.empty(0)]
+    for _, posterior in model.infer(corpus):
+        probability, row = posterior.topics.max(dim=1)
+        rows.append(row.cpu().numpy())
+        probabilities.append(probability.clamp_max(1).cpu().numpy())
+    return np.concatenate(rows), np.concatenate(probabilities)
+
+
+@contextmanager
+def _blaming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        raise SentopicError(f"The model file {file} is damaged. Restore it from a copy.") from error

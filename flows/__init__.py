@@ -1,0 +1,1 @@
+"""Prefect flows, each reading as its list of stages."""

@@ -1,0 +1,1 @@
+"""The outside world: the store, the cluster, MLflow, DuckDB and settings."""

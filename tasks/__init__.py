@@ -1,0 +1,1 @@
+"""Prefect tasks: read a shard, call core, write a shard, return a small receipt."""

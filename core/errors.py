@@ -12,6 +12,5 @@ class UnreadableFile(SentopicError):
 def require_known_format(found: int, supported: int, what: str) -> None:
     if found > supported:
         raise SentopicError(
-            f"{what} has format version {found}, and this sentopic reads up to version {supported}. "
-            "Upgrade sentopic."
+            f"{what} has format version {found}, and this sentopic reads up to version {supported}. Upgrade sentopic."
         )

@@ -16,8 +16,9 @@ from sentopic.core.encoding.storage import as_column, quantise
 from sentopic.core.errors import SentopicError
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
 from sentopic.core.text.given import MAX_TEXT_CHARACTERS, Text, joined
+from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.saved import MODEL_FILES
-from sentopic.core.topics.topic_model import Recipe, TopicModel
+from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import EncodedShard, train
 
 
@@ -81,15 +82,11 @@ class SentenceETM:
         assigned = self._model().assign(self._prepared(self._articles(texts), embeddings))
         return assigned.select(["document", "sentence_index", "text", "topic_id", "probability"])
 
-    def posteriors(
-        self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None
-    ) -> NDArray[np.float32]:
+    def posteriors(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> NDArray[np.float32]:
         """(sentences, topics) probabilities. The columns are the active topics, in order of id."""
         return self._model().posteriors(self._prepared(self._articles(texts), embeddings))
 
-    def proportions(
-        self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None
-    ) -> NDArray[np.float32]:
+    def proportions(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> NDArray[np.float32]:
         """(documents, topics): the mean of each document's `posteriors`, or zeros if it has no sentence."""
         articles = self._articles(texts)
         sentences = self._prepared(articles, embeddings)

@@ -48,9 +48,7 @@ class Encoder:
         rows: dict[str, int] = {}
         order = [rows.setdefault(sentence, len(rows)) for sentence in sentences]
         distinct, step = list(rows) or [""], _SENTENCES_TOKENISED_AT_ONCE
-        vectors = np.concatenate(
-            [self._encode(distinct[i : i + step]) for i in range(0, len(distinct), step)]
-        )
+        vectors = np.concatenate([self._encode(distinct[i : i + step]) for i in range(0, len(distinct), step)])
         if not np.isfinite(vectors).all():
             raise SentopicError("The encoder returned values that are not finite. Choose another encoder.")
         return vectors[order]

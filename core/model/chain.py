@@ -15,9 +15,7 @@ class Posterior(NamedTuple):
     fresh_draws: Tensor  # g, (documents, topics)
 
 
-def forward_backward(
-    evidence: Tensor, proportions: Tensor, lengths: NDArray[np.int64], stay: float
-) -> Posterior:
+def forward_backward(evidence: Tensor, proportions: Tensor, lengths: NDArray[np.int64], stay: float) -> Posterior:
     """From ℓ (sentences, topics), θ (documents, topics) and λ.
 
     All documents advance together. They are sorted longest first, so those that reach a position

@@ -66,9 +66,7 @@ class _Trainer:
         log_prior = model.log_word_prior()
         with torch.no_grad():
             evidence = model.evidence(batch, model.log_words(log_prior))
-            topics, draws = forward_backward(
-                evidence, log_proportions.exp(), batch.lengths, float(model.stay)
-            )
+            topics, draws = forward_backward(evidence, log_proportions.exp(), batch.lengths, float(model.stay))
             word_counts = batch.sum_over_sentences(topics).T
 
         # By Fisher's identity this has the gradient of the marginal likelihood, with none through the chain.

@@ -20,9 +20,7 @@ class Moments(NamedTuple):
     def zeros(cls, like: Tensor) -> "Moments":
         """Empty moments for means shaped `like`."""
         n_topics, dimensions = like.shape
-        return cls(
-            like.new_zeros(n_topics), torch.zeros_like(like), like.new_zeros(n_topics, dimensions, dimensions)
-        )
+        return cls(like.new_zeros(n_topics), torch.zeros_like(like), like.new_zeros(n_topics, dimensions, dimensions))
 
     def blend(self, x: Tensor, posteriors: Tensor, keep: float, weight: float) -> None:
         """Become `keep` times these moments plus `weight` times those of `x`."""

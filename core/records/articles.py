@@ -1,17 +1,16 @@
 """One source file to articles and rejects."""
 
-import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cache, lru_cache
 from typing import IO, Any
 from urllib.parse import urlsplit
 
 from sentopic.core.digest import digest
 from sentopic.core.errors import UnreadableFile
+from sentopic.core.json_values import to_json
 from sentopic.core.records.columns import find_columns, same_name
 from sentopic.core.records.dates import DateOrder, parse_date, settle_order
 from sentopic.core.records.formats import BadRecord, Record, Records, read_records
@@ -139,10 +138,10 @@ def _text_problem(text: object) -> str | None:
 def _label(value: object) -> str | None:
     if isinstance(value, dict):  # news APIs nest the outlet: {"id": …, "name": …}
         value = value.get("name")
-    if isinstance(value, float):  # pandas turns a column of integers with gaps into floats
-        value = int(value) if value.is_integer() else _plain_value(value)
-    if value is None or isinstance(value, dict | list):
+    if value is None or isinstance(value, dict | list) or (isinstance(value, float) and math.isnan(value)):
         return None
+    if isinstance(value, float) and value.is_integer():  # pandas makes floats of integers with gaps
+        value = int(value)
     return well_formed(str(value)).strip() or None
 
 
@@ -155,15 +154,4 @@ def _domain(url: str | None) -> str | None:
 
 
 def _to_json(fields: dict[str, Any]) -> str:
-    return well_formed(json.dumps(_plain_value(fields), ensure_ascii=False, sort_keys=True, default=str))
-
-
-def _plain_value(value: Any) -> Any:
-    """`value` without what strict JSON cannot hold."""
-    if isinstance(value, dict):
-        return {key: _plain_value(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain_value(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value.isoformat() if isinstance(value, date) else value
+    return well_formed(to_json(fields, sort_keys=True))

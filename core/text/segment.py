@@ -55,10 +55,8 @@ class _Segmenter:
     def split(self, text: str, lengths: list[int] | None) -> Iterator[tuple[int, int, list[str | None]]]:
         tokens = self._sentencizer(self._nlp.tokenizer(text))
         forms, offsets, opens_sentence = tokens.to_array([ORTH, IDX, SENT_START]).reshape(-1, 3).T
-        if lengths is None:
-            spans = sentence_spans(text, offsets[opens_sentence == 1].tolist())
-        else:
-            spans = given_spans(lengths)
+        proposals = offsets[opens_sentence == 1].tolist()
+        spans = sentence_spans(text, proposals) if lengths is None else given_spans(lengths)
         known = self.lemmas
         lemmas = [known[form] if form in known else self._learn(form) for form in forms.tolist()]
         for (start, end), (first, last) in zip(spans, np.searchsorted(offsets, spans).tolist(), strict=True):

@@ -56,9 +56,7 @@ class Lexicon(BaseModel, frozen=True):
 
 def _tokens(sentences: pa.Table) -> pa.Table:
     lemmas = sentences["lemmas"].combine_chunks()
-    return pa.table(
-        {"lemma": pc.list_flatten(lemmas), "sentence": pc.list_parent_indices(lemmas)}
-    ).drop_null()
+    return pa.table({"lemma": pc.list_flatten(lemmas), "sentence": pc.list_parent_indices(lemmas)}).drop_null()
 
 
 def _find_words(sentences: pa.Table) -> list[str]:

@@ -20,6 +20,10 @@ class Description(BaseModel, frozen=True):
     weights: list[float]
     coherence: float
 
+    @property
+    def top_words(self) -> str:
+        return ", ".join(self.words[:HEADLINE_WORDS])
+
 
 class Topic(BaseModel, frozen=True):
     topic_id: int
@@ -51,8 +55,7 @@ class Registry(BaseModel, frozen=True):
         inherited = _match(overlap)
         fresh_ids = iter(range(len(self.topics), len(self.topics) + len(descriptions)))
         row_ids = [
-            self.row_ids[inherited[row]] if row in inherited else next(fresh_ids)
-            for row in range(len(descriptions))
+            self.row_ids[inherited[row]] if row in inherited else next(fresh_ids) for row in range(len(descriptions))
         ]
         events = [Event(topic_id=new, event="birth") for new in row_ids if new not in self.row_ids]
         for old, shared in zip(self.row_ids, overlap, strict=True):
@@ -80,7 +83,7 @@ class Registry(BaseModel, frozen=True):
         return TOPICS.from_rows([
             {
                 **topic.model_dump(exclude={"description"}),
-                "top_words": ", ".join(topic.description.words[:HEADLINE_WORDS]),
+                "top_words": topic.description.top_words,
                 "coherence": topic.description.coherence,
             }
             for topic in self.topics

@@ -71,6 +71,12 @@ def counts(articles: pa.Table, sentences: pa.Table) -> pa.Table:
     )
 
 
+def sum_counts(database: duckdb.DuckDBPyConnection) -> pa.Table:
+    """The view `counts`, over any number of shards, as one row per day and topic."""
+    sums = ", ".join(f"sum({name})::BIGINT AS {name}" for name in COUNTS.schema.names if name not in COUNTS.key)
+    return COUNTS.conform(database.sql(f"SELECT day, topic_id, {sums} FROM counts GROUP BY ALL").to_arrow_table())
+
+
 def topic_sizes(counts: pa.Table) -> dict[int, tuple[int, int]]:
     """Topic id -> (sentences, documents)."""
     sums = counts.group_by("topic_id").aggregate([("n_sentences", "sum"), ("n_documents", "sum")])
@@ -78,6 +84,7 @@ def topic_sizes(counts: pa.Table) -> dict[int, tuple[int, int]]:
 
 
 def topic_trends(counts: pa.Table, topic_ids: list[int]) -> pa.Table:
+    """From the result of `sum_counts`."""
     return _query(
         TOPIC_TRENDS,
         """
@@ -86,11 +93,10 @@ def topic_trends(counts: pa.Table, topic_ids: list[int]) -> pa.Table:
             WHERE day IS NOT NULL GROUP BY day HAVING day_sentences > 0
         )
         SELECT day, topic_id, day_sentences,
-            coalesce(sum(trend_sentences), 0)::BIGINT AS n_sentences,
-            coalesce(sum(trend_documents), 0)::BIGINT AS n_documents,
-            coalesce(sum(trend_sentences), 0) / day_sentences AS share
+            coalesce(trend_sentences, 0) AS n_sentences,
+            coalesce(trend_documents, 0) AS n_documents,
+            coalesce(trend_sentences, 0) / day_sentences AS share
         FROM days CROSS JOIN topics LEFT JOIN counts USING (day, topic_id)
-        GROUP BY day, topic_id, day_sentences
         """,
         counts=counts,
         topics=pa.table({"topic_id": topic_ids}),

@@ -13,25 +13,15 @@ import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.errors import SentopicError, require_known_format
 from sentopic.core.hardware import best_device
 from sentopic.core.model.corpus import Corpus
-from sentopic.core.model.presets import ModelName, Preset
+from sentopic.core.model.presets import Preset
 from sentopic.core.model.sentence_model import SentenceModel, Shape
 from sentopic.core.topics.lexicon import Lexicon
+from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Registry
 from sentopic.core.topics.saved import CARD_FILE, FORMAT_VERSION, TOPICS_FILE, WEIGHTS_FILE
-
-
-class Recipe(BaseModel, frozen=True):
-    """What a model is fitted with."""
-
-    name: ModelName
-    n_topics: int | None  # None chooses from the size of the corpus
-    seed: int
-    language: str
-    encoder: EncoderId | None  # None when the caller brought the embeddings
 
 
 class _Card(BaseModel):
@@ -76,9 +66,7 @@ class TopicModel:
         return self.lexicon.corpus(sentences)
 
     def to_files(self) -> dict[str, bytes]:
-        card = _Card(
-            recipe=self.recipe, shape=self.model.shape, preset=self.model.preset, lexicon=self.lexicon
-        )
+        card = _Card(recipe=self.recipe, shape=self.model.shape, preset=self.model.preset, lexicon=self.lexicon)
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.model.state_dict().items()}
         return {
             CARD_FILE: card.model_dump_json(indent=1).encode(),

@@ -15,8 +15,9 @@ from sentopic.core.model.presets import automatic_topics
 from sentopic.core.shards import document_numbers
 from sentopic.core.topics.describe import describe
 from sentopic.core.topics.lexicon import Lexicon
+from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event, Registry
-from sentopic.core.topics.topic_model import Recipe, TopicModel, best_rows
+from sentopic.core.topics.topic_model import TopicModel, best_rows
 
 _SAMPLE_SENTENCES = 100_000
 _SAMPLE_SENTENCES_PER_TOPIC = 1000

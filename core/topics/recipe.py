@@ -1,0 +1,14 @@
+"""What a model is fitted with."""
+
+from pydantic import BaseModel
+
+from sentopic.core.encoding.identity import EncoderId
+from sentopic.core.model.presets import ModelName
+
+
+class Recipe(BaseModel, frozen=True):
+    name: ModelName
+    n_topics: int | None  # None chooses from the size of the corpus
+    seed: int
+    language: str
+    encoder: EncoderId | None  # None when the caller brought the embeddings

@@ -1,0 +1,97 @@
+"""The main flow: source files in, topic tables out."""
+
+from dataclasses import asdict
+
+from prefect import flow
+from prefect.runtime import flow_run
+
+from sentopic.core.errors import SentopicError
+from sentopic.flows.plan import Plan, make_plan
+from sentopic.flows.progress import Progress
+from sentopic.flows.record import Record
+from sentopic.flows.stages import Stages
+from sentopic.flows.summary import RunSummary, unreadable_files
+from sentopic.infra.cluster import Cluster
+from sentopic.infra.environment import disable_telemetry
+from sentopic.infra.locations import absolute
+from sentopic.infra.mirror import repair_mirror
+from sentopic.infra.settings import Settings
+from sentopic.infra.staging import staging
+from sentopic.infra.store import CommitConflict, Store
+from sentopic.tasks.publish import Publication
+
+_UNSET = Settings()
+
+
+@flow(name="sentopic", persist_result=False)
+def run_flow(
+    sources: list[str],
+    store: str,
+    settings: Settings = _UNSET,
+    refit: bool = False,
+    scheduler: str | None = None,
+) -> RunSummary:
+    """Give every sentence of the new articles a topic, and publish the tables.
+
+    Args:
+        sources: Files, folders or globs, as absolute paths or s3:// addresses.
+        store: The absolute path or s3:// prefix that holds the results.
+        settings: Whatever is left unset keeps the store's value.
+        refit: Train afresh on all articles and relabel them. Similar topics keep their ids.
+        scheduler: The address of a Dask scheduler. Unset, the run starts a local cluster.
+    """
+    disable_telemetry()
+    for location in (*sources, store):
+        # A deployed run works in a temporary folder, and a store made there would vanish with it.
+        if "://" not in location and not location.startswith(("/", "~")):
+            raise SentopicError(f"{location!r} is a relative path. Give an absolute one, or an s3:// address.")
+    sources, target = [absolute(source) for source in sources], Store(store)
+    run_id, progress = str(flow_run.id), Progress()
+
+    with Cluster(scheduler) as cluster:
+        while (plan := make_plan(sources, target, settings, refit)).has_work:
+            try:
+                with staging(target, run_id) as scratch:
+                    return _carry_out(plan, Stages(run_id, cluster, scratch, progress))
+            except CommitConflict:
+                progress.say("Another run published first. Building on it, with the shards finished so far.")
+    assert plan.base  # a first run always has work
+    repair_mirror(target)
+    return RunSummary(run_id, published=False, model_version=plan.base.model.version)
+
+
+def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
+    base = plan.base
+    stored = base.shards if base else []
+
+    read = stages.read(plan)
+    resolved = stages.resolve(base, read)
+    new = stages.segment(resolved.shards)
+    new, n_encoded = stages.encode(new, plan.encoder)
+    if plan.recipe:
+        trained = stages.train(stored + new, plan.recipe, base)
+        model, events, history = trained.model, trained.events, trained.history
+        shards = stages.assign(stored + new, model, settled=[])
+    else:
+        assert base
+        model, events, history = base.model, [], None
+        shards = stored + stages.assign(new, model, settled=stored)
+
+    with Record(stages.store, stages.progress) as record:
+        run = Publication(
+            stages.run_id,
+            plan.settings,
+            plan.encoder,
+            model,
+            shards,
+            resolved,
+            events,
+            n_encoded,
+            record.mlflow_run_id,
+        )
+        manifest = stages.publish(base, run)
+        counts = asdict(resolved.tally) | {"n_sentences_encoded": n_encoded}
+        summary = record.complete(manifest, RunSummary(stages.run_id, True, model.version, **counts), history)
+    if read.failures:
+        raise unreadable_files(read.failures, "The other files were published; see the `rejects` table.")
+    return summary

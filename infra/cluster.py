@@ -1,0 +1,116 @@
+"""The Dask cluster that tasks run on: the one at a given address, or else a local one on loopback."""
+
+import logging
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from types import ModuleType
+from typing import Any, TypeVar
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import KilledWorker, LocalCluster, get_client, get_worker
+from distributed.system import MEMORY_LIMIT
+from prefect import Task
+from prefect_dask import DaskTaskRunner
+
+from sentopic.core.errors import SentopicError
+
+Receipt = TypeVar("Receipt")
+
+_MOST_LOCAL_WORKERS = 8  # beyond that, more threads each are cheaper than more copies of the encoder
+_MEMORY_PER_WORKER = 2 * 2**30
+_SECONDS_TO_WAIT_FOR_A_WORKER = 120
+
+
+class Cluster:
+    """Connects on the first task, so that a run with nothing to do starts nothing."""
+
+    def __init__(self, scheduler: str | None) -> None:
+        self._scheduler = scheduler
+        self._resources = ExitStack()
+
+    def __enter__(self) -> "Cluster":
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._resources.close()
+
+    def map(
+        self, task: Task[..., Receipt], calls: Sequence[Mapping[str, Any]], *, prefer_gpu: bool = False
+    ) -> Iterator[Receipt]:
+        """Run `task` once per call, and yield the receipts in order. The first failure is raised."""
+        if not calls:
+            return
+        # A task that asks for a GPU where there is none would wait for ever.
+        needs = {"GPU": 1} if prefer_gpu and self._has_gpu_worker() else {}
+        with dask.annotate(resources=needs):
+            futures = [self._runner.submit(task, dict(call)) for call in calls]
+        try:
+            for future in futures:
+                yield future.result()
+        except KilledWorker as error:
+            raise SentopicError(
+                f"Workers kept dying in the task {task.name}, most likely for lack of memory. "
+                "Run the same command on larger workers: finished shards are kept."
+            ) from error
+
+    def _has_gpu_worker(self) -> bool:
+        workers = self._runner.client.scheduler_info(n_workers=-1)["workers"]
+        return any(worker["resources"].get("GPU", 0) >= 1 for worker in workers.values())
+
+    @cached_property
+    def _runner(self) -> DaskTaskRunner:
+        address = self._scheduler or self._resources.enter_context(_local_cluster())
+        runner: DaskTaskRunner = self._resources.enter_context(DaskTaskRunner(address=address))
+        try:
+            runner.client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_A_WORKER)
+        except TimeoutError as error:
+            raise SentopicError(f"The Dask scheduler at {address} has no workers.") from error
+        except (OSError, ValueError) as error:
+            raise SentopicError(f"No Dask scheduler answers at {address}. Check --scheduler.") from error
+        return runner
+
+
+@contextmanager
+def _local_cluster() -> Iterator[str]:
+    n_workers = max(1, min(CPU_COUNT, _MOST_LOCAL_WORKERS, MEMORY_LIMIT // _MEMORY_PER_WORKER))
+    with (
+        _main_module_hidden(),
+        LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            memory_limit=0,  # Dask holds only receipts, so it has nothing to spill and no reason to pause
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+    ):
+        yield cluster.scheduler_address
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A spawned worker would import the caller's script, and one without a main guard would run again."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+def share_cores(n_tasks: int) -> None:
+    """Give torch this task's share of its machine, when `n_tasks` like it are spread over the cluster."""
+    import torch
+
+    torch.set_num_threads(max(1, CPU_COUNT // min(_task_slots_on_this_machine(), n_tasks)))
+
+
+def _task_slots_on_this_machine() -> int:
+    try:
+        worker = get_worker()
+    except ValueError:
+        return 1
+    workers = get_client().scheduler_info(n_workers=-1)["workers"].values()
+    return max(1, sum(other["nthreads"] for other in workers if other["host"] == worker.ip))

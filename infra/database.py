@@ -1,0 +1,49 @@
+"""DuckDB over a store's Parquet files."""
+
+import glob
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from sentopic.core.tables import Table
+from sentopic.infra.locations import filesystem, is_s3
+from sentopic.infra.manifest import StoredFile
+from sentopic.infra.store import Store
+
+
+@contextmanager
+def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyConnection]:
+    """A connection in UTC that spills to a temporary folder and never downloads an extension."""
+    with (
+        tempfile.TemporaryDirectory(prefix="sentopic-") as spill,
+        duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill}) as database,
+    ):
+        database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        database.execute("SET python_enable_replacements = false")
+        if memory_limit:
+            database.execute(f"SET memory_limit = {_literal(memory_limit)}")
+        if is_s3(store.location):
+            database.register_filesystem(filesystem(store.location))
+        yield database
+
+
+def scan(store: Store, files: Sequence[StoredFile]) -> str:
+    """SQL for the rows of `files`, which also offers each row's `filename`."""
+    paths = ", ".join(_literal(glob.escape(store.address(file.path))) for file in files)
+    return f"read_parquet([{paths}], hive_partitioning = false)"
+
+
+def create_view(
+    database: DuckDBPyConnection, name: str, table: Table, store: Store, files: Sequence[StoredFile]
+) -> None:
+    if files:
+        database.execute(f"CREATE VIEW {name} AS FROM {scan(store, files)}")
+    else:
+        database.register(name, table.schema.empty_table())
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,49 @@
+"""What a store has published, for reading."""
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+import duckdb
+import pyarrow as pa
+
+from sentopic.core.errors import SentopicError
+from sentopic.core.tables import PUBLISHED
+from sentopic.infra.database import connect, create_view
+from sentopic.infra.store import Store
+
+if TYPE_CHECKING:
+    from sentopic.core.estimator import SentenceETM
+
+
+class Results:
+    """The last run of a store when this object was made. Later runs do not change its answers."""
+
+    def __init__(self, store: str | PathLike[str]) -> None:
+        self._store = Store(store)
+        manifest = self._store.head()
+        if manifest is None:
+            raise SentopicError(f"There is no published run in {self._store.location}. Make one with `sentopic run`.")
+        self._manifest = manifest
+
+    def sql(self, query: str) -> pa.Table:
+        """Run DuckDB SQL over the published tables."""
+        with connect(self._store) as database:
+            try:
+                for table in PUBLISHED:
+                    create_view(database, table.name, table, self._store, self._manifest.files_of(table.name))
+                result = database.sql(query)
+                return pa.table({}) if result is None else result.to_arrow_table()
+            except duckdb.Error as error:
+                raise SentopicError(str(error)) from error
+
+    def topics(self) -> pa.Table:
+        """The `topics` table, largest first."""
+        return self._manifest.model.registry.topics_table().sort_by([("n_sentences", "descending")])
+
+    def model(self) -> "SentenceETM":
+        """The store's model, which gives new texts the store's topic ids."""
+        # A query should not wait for torch.
+        from sentopic.core.estimator import SentenceETM
+        from sentopic.infra.models import load_model
+
+        return SentenceETM.wrap(load_model(self._store, self._manifest.model))

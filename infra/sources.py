@@ -1,0 +1,75 @@
+"""From the files, folders and globs that a user names to the files that a run should look at."""
+
+import glob
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from sentopic.core.digest import digest
+from sentopic.core.errors import SentopicError
+from sentopic.core.records.formats import EXTENSIONS, is_readable
+from sentopic.infra.locations import address, filesystem, is_s3, reaching
+from sentopic.infra.store import FOLDERS, Store, manifest_path
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    address: str
+    size: int
+    version: str
+
+
+class Listing(NamedTuple):
+    files: list[SourceFile]
+    other_formats: list[str]
+
+
+def list_sources(sources: Iterable[str], store: Store) -> Listing:
+    """Each file once, in order of address. Hidden files and the files of any store are left out."""
+    found: dict[str, dict[str, Any]] = {}
+    for source in sources:
+        with reaching(source):
+            found |= _expand(source)
+    first_manifest = manifest_path(1)
+    stores = {path.removesuffix(first_manifest) for path in found if path.endswith(f"/{first_manifest}")}
+    in_a_store = tuple(f"{root}{folder}/" for root in {*stores, store.address("")} for folder in FOLDERS)
+    paths = sorted(path for path in found if not path.startswith(in_a_store))
+    return Listing(
+        files=[_source_file(path, found[path]) for path in paths if is_readable(path)],
+        other_formats=[path for path in paths if not is_readable(path)],
+    )
+
+
+def _expand(source: str) -> dict[str, dict[str, Any]]:
+    files = filesystem(source)
+    if files.isfile(source):
+        if not is_readable(source):
+            raise SentopicError(f"Cannot read {source}: sources end in {EXTENSIONS}.")
+        return {source: files.info(source)}
+    if files.isdir(source):
+        return _visible_files(files.find(source, detail=True), source)
+    if not glob.has_magic(source):
+        raise SentopicError(f"The source {source} does not exist.")
+    if not (matches := files.glob(source, detail=True)):
+        raise SentopicError(f"No file matches {source}.")
+    for folder in [path for path, entry in matches.items() if entry["type"] == "directory"]:
+        matches |= files.find(folder, detail=True)
+    return _visible_files(matches, source)
+
+
+def _visible_files(entries: dict[str, dict[str, Any]], source: str) -> dict[str, dict[str, Any]]:
+    """Without the hidden files and `_temporary` folders of other tools, unless `source` spells them out."""
+    spelled_out = set(PurePosixPath(source).parts)
+    visible = {}
+    for path, entry in entries.items():
+        if entry.get("islink") and not is_s3(source) and filesystem(source).isfile(path):
+            entry = filesystem(source).info(path)  # a listing describes the link, and not its target
+        hidden = any(part[0] in "._" and part not in spelled_out for part in PurePosixPath(path).parts)
+        if entry["type"] == "file" and not hidden and not path.endswith("/"):
+            visible[address(path, source)] = entry
+    return visible
+
+
+def _source_file(path: str, entry: dict[str, Any]) -> SourceFile:
+    return SourceFile(path, entry["size"], digest(entry["size"], entry.get("ETag") or entry.get("mtime")))

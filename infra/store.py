@@ -1,0 +1,123 @@
+"""A store: immutable files, and numbered manifests that say which of them are live."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import PurePosixPath
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sentopic.core.digest import digest_bytes
+from sentopic.core.errors import SentopicError, require_known_format
+from sentopic.core.topics.saved import TOPICS_FILE
+from sentopic.infra.locations import absolute, create, filesystem, reaching
+from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile, StoredModel
+
+FOLDERS = MANIFESTS, FILES, TABLES, STAGING = "manifests", "files", "tables", "staging"
+
+
+class CommitConflict(Exception):
+    """Another run published first."""
+
+
+def manifest_path(number: int) -> str:
+    return f"{MANIFESTS}/{number:08d}.json"
+
+
+class Store:
+    """Holds only its location, so that it travels to workers, which use their own credentials."""
+
+    def __init__(self, location: str | PathLike[str]) -> None:
+        self.location = absolute(location)
+
+    def __repr__(self) -> str:
+        return f"Store({self.location!r})"
+
+    def address(self, path: str) -> str:
+        return f"{self.location}/{path}"
+
+    # Manifests
+
+    def head(self) -> Manifest | None:
+        """The last published run, if there is one."""
+        with reaching(self.location):
+            names = [name for name in self.sizes(MANIFESTS) if re.fullmatch(r"\d{8}\.json", name)]
+            return self.manifest(int(max(names).removesuffix(".json"))) if names else None
+
+    def manifest(self, number: int) -> Manifest:
+        path = manifest_path(number)
+        try:
+            fields = json.loads(self.read_bytes(path))
+            require_known_format(fields["format_version"], FORMAT_VERSION, f"The store {self.location}")
+            return Manifest.model_validate(fields)
+        except (ValueError, KeyError, TypeError) as error:
+            raise SentopicError(f"The manifest {self.address(path)} is damaged.") from error
+
+    def commit(self, manifest: Manifest) -> Manifest:
+        """Publish in one step. Returns the manifest as stored, or raises `CommitConflict`."""
+        if create(self.address(manifest_path(manifest.number)), manifest.model_dump_json().encode()):
+            return manifest
+        stored = self.manifest(manifest.number)
+        if stored.run_id != manifest.run_id:  # our own id means that an earlier try got through
+            raise CommitConflict(stored.run_id)
+        return stored
+
+    # Writing
+
+    def make(self, kind: str, key: str, compute: Callable[[], pa.Table]) -> StoredFile:
+        """The table named by `key`, a digest of what it is made from. Computed only if no run has yet."""
+        path = f"{FILES}/{kind}/{key}.parquet"
+        with suppress(FileNotFoundError):
+            return self._existing(path)
+        return self.write(path, to_parquet(compute()))
+
+    def keep(self, kind: str, data: bytes, suffix: str = ".parquet") -> StoredFile:
+        """A file named by its own content."""
+        return self.write(f"{FILES}/{kind}/{digest_bytes(data)}{suffix}", data)
+
+    def write(self, path: str, data: bytes) -> StoredFile:
+        return StoredFile(path=path, size=len(data)) if create(self.address(path), data) else self._existing(path)
+
+    def remove(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            filesystem(self.location).rm_file(self.address(path))
+
+    # Reading
+
+    def read(self, file: StoredFile, columns: Sequence[str] | None = None) -> pa.Table:
+        try:
+            return pq.ParquetFile(pa.BufferReader(self.read_bytes(file.path))).read(columns)
+        except pa.ArrowException as error:
+            raise SentopicError(f"The file {self.address(file.path)} is damaged.") from error
+
+    def read_bytes(self, path: str) -> bytes:
+        return bytes(filesystem(self.location).cat_file(self.address(path)))
+
+    def read_model(self, model: StoredModel) -> dict[str, bytes]:
+        """The files of a saved model, with the store's own topics."""
+        files = {name: self.read_bytes(file.path) for name, file in model.files.items()}
+        return files | {TOPICS_FILE: model.registry.model_dump_json().encode()}
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """Name -> size, for what lies directly in `folder`."""
+        try:
+            entries = filesystem(self.location).ls(self.address(folder), detail=True)
+        except FileNotFoundError:
+            return {}
+        return {PurePosixPath(entry["name"]).name: entry["size"] for entry in entries}
+
+    def require_whole(self, file: StoredFile) -> None:
+        if self._existing(file.path) != file:
+            raise SentopicError(f"The file {self.address(file.path)} is damaged: its size has changed.")
+
+    def _existing(self, path: str) -> StoredFile:
+        return StoredFile(path=path, size=filesystem(self.location).size(self.address(path)))
+
+
+def to_parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd")
+    return bytes(sink.getvalue())

@@ -1,0 +1,3 @@
+from sentopic.cli import main
+
+raise SystemExit(main())

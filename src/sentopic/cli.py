@@ -1,0 +1,85 @@
+"""The command line. Each command imports what it needs when it runs, so that the others start quickly."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from sentopic.core.errors import SentopicError
+from sentopic.infra.settings import Settings
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        options.command(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (SentopicError, OSError) as error:
+        print(f"sentopic: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("sentopic: interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="sentopic", description="A topic for every sentence of a news archive.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    store = argparse.ArgumentParser(add_help=False)
+    from_environment = os.environ.get("SENTOPIC_STORE")
+    store.add_argument(
+        "--store",
+        default=from_environment,
+        required=not from_environment,
+        help="The folder or s3:// prefix that holds the results. Default: $SENTOPIC_STORE.",
+    )
+
+    run = commands.add_parser("run", parents=[store], help="Give the sentences of new articles their topics.")
+    run.set_defaults(command=_run)
+    run.add_argument("sources", nargs="+", metavar="SOURCE", help="A file, folder or glob, local or s3://.")
+    run.add_argument("--refit", action="store_true", help="Train afresh on all articles, and relabel them.")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler to use instead of local workers.")
+    settings = run.add_argument_group("settings", Settings.__doc__)
+    for name, field in Settings.model_fields.items():
+        settings.add_argument("--" + name.replace("_", "-"), help=field.description)
+
+    topics = commands.add_parser("topics", parents=[store], help="List the topics.")
+    topics.set_defaults(command=_topics)
+
+    sql = commands.add_parser("sql", parents=[store], help="Query the tables with DuckDB.")
+    sql.set_defaults(command=_sql)
+    sql.add_argument("query", metavar="QUERY")
+    sql.add_argument("--format", choices=["table", "csv", "json"], default="table")
+    return parser
+
+
+def _run(options: argparse.Namespace) -> None:
+    from sentopic.flows.launch import run
+    from sentopic.infra.environment import quiet_libraries
+
+    quiet_libraries()
+    progress = logging.getLogger("sentopic")
+    progress.addHandler(logging.StreamHandler())
+    progress.setLevel(logging.INFO)
+
+    settings = {name: getattr(options, name) for name in Settings.model_fields}
+    summary = run(options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **settings)
+    print("\n".join(summary.lines()))
+
+
+def _topics(options: argparse.Namespace) -> None:
+    from sentopic.display import print_topics
+    from sentopic.infra.results import Results
+
+    print_topics(Results(options.store).topics())
+
+
+def _sql(options: argparse.Namespace) -> None:
+    from sentopic.display import PRINTERS
+    from sentopic.infra.results import Results
+
+    PRINTERS[options.format](Results(options.store).sql(options.query))

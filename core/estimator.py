@@ -93,7 +93,8 @@ class SentenceETM:
         posteriors = self._model().posteriors(sentences)
         sums = np.zeros((len(articles), posteriors.shape[1]), np.float32)
         np.add.at(sums, sentences["document"].to_numpy(), posteriors)
-        return np.divide(sums, sums.sum(axis=1, keepdims=True), out=sums, where=sums > 0)
+        np.divide(sums, sums.sum(axis=1, keepdims=True), out=sums, where=sums > 0)
+        return sums
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model as safetensors and JSON."""

@@ -90,8 +90,10 @@ def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
             record.mlflow_run_id,
         )
         manifest = stages.publish(base, run)
-        counts = asdict(resolved.tally) | {"n_sentences_encoded": n_encoded}
-        summary = record.complete(manifest, RunSummary(stages.run_id, True, model.version, **counts), history)
+        summary = RunSummary(
+            stages.run_id, True, model.version, n_sentences_encoded=n_encoded, **asdict(resolved.tally)
+        )
+        summary = record.complete(manifest, summary, history)
     if read.failures:
         raise unreadable_files(read.failures, "The other files were published; see the `rejects` table.")
     return summary

@@ -1,6 +1,7 @@
 """The Dask cluster that tasks run on: the one at a given address, or else a local one on loopback."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -77,7 +78,7 @@ class Cluster:
 def _local_cluster() -> Iterator[str]:
     n_workers = max(1, min(CPU_COUNT, _MOST_LOCAL_WORKERS, MEMORY_LIMIT // _MEMORY_PER_WORKER))
     with (
-        _main_module_hidden(),
+        _caller_shielded(),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
@@ -91,20 +92,27 @@ def _local_cluster() -> Iterator[str]:
 
 
 @contextmanager
-def _main_module_hidden() -> Iterator[None]:
-    """A spawned worker would import the caller's script, and one without a main guard would run again."""
+def _caller_shielded() -> Iterator[None]:
+    """Keeps two side effects of spawning workers away from the calling program.
+
+    A worker would import the caller's script, and so run it again unless it has a main guard. And Dask
+    leaves the workers' OMP_NUM_THREADS=1 in this process's environment.
+    """
     main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    for_workers = {*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"} - set(os.environ)
     try:
         yield
     finally:
         sys.modules["__main__"] = main
+        for name in for_workers:
+            os.environ.pop(name, None)
 
 
 def share_cores(n_tasks: int) -> None:
     """Give torch this task's share of its machine, when `n_tasks` like it are spread over the cluster."""
-    import torch
+    from sentopic.core.hardware import claim_process  # only workers need torch
 
-    torch.set_num_threads(max(1, CPU_COUNT // min(_task_slots_on_this_machine(), n_tasks)))
+    claim_process(threads=max(1, CPU_COUNT // min(_task_slots_on_this_machine(), n_tasks)))
 
 
 def _task_slots_on_this_machine() -> int:

@@ -25,12 +25,12 @@ def encode_shard(store: Store, shard: Shard, encoder: EncoderId, n_tasks: int) -
     n_encoded = 0
 
     def compute() -> pa.Table:
+        share_cores(n_tasks)
         from sentopic.core.encoding.encoder import load_encoder
 
         nonlocal n_encoded
         sentences = store.read(segments, ["text"])["text"].to_pylist()
         n_encoded = len(set(sentences))
-        share_cores(n_tasks)
         return quantise(load_encoder(encoder).encode(sentences))
 
     file = store.make(EMBEDDINGS, digest(segments.path, encoder.model_dump()), compute)

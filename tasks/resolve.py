@@ -38,7 +38,8 @@ def resolve_records(staging: Staging, base: Manifest | None, read: ReadReceipt) 
         ]:
             create_view(database, name, table, store, files)
 
-        originals, copies = [], []
+        originals: list[Shard] = []
+        copies: list[Shard] = []
         for articles in pack_shards(database):
             file = store.keep(ARTICLES.name, to_parquet(articles))
             shard = Shard(files={ARTICLES.name: file}, n_documents=len(articles))

@@ -124,7 +124,7 @@ class ArticleFile:
         }
 
 
-def _text_problem(text: object) -> str | None:
+def _text_problem(text: Any) -> str | None:
     parts = [] if text is None else text if isinstance(text, list) else [text]
     if not all(isinstance(part, str) for part in parts):
         return "its text is neither a string nor a list of strings"

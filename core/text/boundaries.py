@@ -17,7 +17,8 @@ def sentence_spans(text: str, proposals: Iterable[int]) -> list[tuple[int, int]]
 
     `proposals` are the offsets of the words that follow a sentence's final punctuation.
     """
-    starts = (_settle(text, offset) for offset in proposals)
+    unspaced = (stop.end() for stop in re.finditer(f"[{_UNSPACED_STOPS}]+", text))  # inside one token to spaCy
+    starts = (_settle(text, offset) for offset in (*proposals, *unspaced))
     cuts = sorted({0, len(text), *_paragraph_starts(text), *(start for start in starts if start is not None)})
     return [span for start, end in pairwise(cuts) for span in _pieces(text, start, end)]
 

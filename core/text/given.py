@@ -1,6 +1,6 @@
 """Text as users hand it over: a string, or a list of sentences that are already split."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 Text = str | Sequence[str]
 
@@ -11,7 +11,10 @@ def joined(text: Text) -> tuple[str, list[int] | None]:
     """One string, and the lengths of its sentences if they were given."""
     if isinstance(text, str):
         return well_formed(text), None
-    return well_formed("\n".join(text)), [len(sentence) for sentence in text]
+    if isinstance(text, Mapping):  # a whole record, whose keys would pass for sentences
+        raise TypeError(type(text))
+    sentences = list(text)
+    return well_formed("\n".join(sentences)), [len(sentence) for sentence in sentences]
 
 
 def given_spans(lengths: Sequence[int]) -> list[tuple[int, int]]:

@@ -47,7 +47,7 @@ class _Segmenter:
                 f"spaCy cannot split the language {language!r}. Give a code such as en, fr or de. ({error})"
             ) from error
         for abbreviation in _ABBREVIATIONS.get(language, "").split():
-            self._nlp.tokenizer.add_special_case(abbreviation, [{ORTH: abbreviation}])  # type: ignore[attr-defined]
+            self._nlp.tokenizer.add_special_case(abbreviation, [{ORTH: abbreviation}])  # type: ignore[union-attr]
         self._language = language
         self._sentencizer = Sentencizer()
         self.lemmas: dict[int, str | None] = {}  # by spaCy's hash of the written form

@@ -1,0 +1,46 @@
+# Every target sets up what it needs. Use another interpreter with: make PYTHON=python3.12 ...
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: install demo test lint bench dictionary constraints
+
+install: $(VENV)/installed
+
+demo: install
+	$(BIN)/python examples/demo.py demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	@test -n "$(DATA)" || { echo "Name the folder of corpora: make bench DATA=FOLDER" >&2; exit 1; }
+	$(BIN)/python benchmarks/boundaries.py "$(DATA)"
+	$(BIN)/python benchmarks/encoder.py "$(DATA)"
+	$(BIN)/python benchmarks/pipeline.py "$(DATA)"
+
+dictionary: install
+	$(BIN)/python docs/dictionary.py > docs/tables.md
+
+# Records the versions now installed as the tested ones. CUDA's libraries follow from torch.
+constraints:
+	{ echo "# The tested versions. Written by: make constraints"; \
+	  $(BIN)/python -m pip freeze --exclude sentopic | grep -viE '^(nvidia|cuda|triton)' | sed 's/+cpu$$//'; } > constraints.txt
+
+# PyPI's torch for Linux brings gigabytes of CUDA libraries, so without a GPU the CPU build goes in first.
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sentopic needs Python 3.11 or later: make PYTHON=...")'
+	@echo "Installing into $(VENV). This takes a few minutes, once."
+	$(PYTHON) -m venv $(VENV)
+	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+	  $(INSTALL) --no-deps --retries 1 --extra-index-url https://download.pytorch.org/whl/cpu torch; \
+	fi
+	$(INSTALL) --editable '.[dev]'
+	touch $@

@@ -1,0 +1,132 @@
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from sentopic import SentenceETM, SentopicError
+from sentopic.core.tables import TOPICS
+
+import newsroom
+
+ARTICLES = newsroom.articles(45)
+TEXTS = [article["text"] for article in ARTICLES]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SentenceETM(n_topics=3, seed=0).fit(TEXTS)
+
+
+def vectors(count, dimensions=8):
+    return np.random.default_rng(0).normal(size=(count, dimensions))
+
+
+def test_it_finds_the_subjects_in_articles_that_it_has_not_seen(model):
+    unseen = newsroom.articles(12, start=100)
+    result = model.transform(pd.Series([article["text"] for article in unseen]))
+    assert result.column_names == ["document", "sentence_index", "text", "topic_id", "probability"]
+    subjects = [unseen[number]["subject"] for number in result["document"].to_pylist()]
+    assert adjusted_rand_score(subjects, result["topic_id"]) == 1
+
+
+def test_topics_have_the_stores_columns_and_count_every_sentence(model):
+    topics = model.topics()
+    assert topics.schema == TOPICS.schema
+    assert (topics["n_sentences"].to_pylist(), topics["n_documents"].to_pylist()) == ([120] * 3, [15] * 3)
+    assert sum("patient" in words for words in topics["top_words"].to_pylist()) == 1
+
+
+def test_a_mixed_article_is_shared_between_its_subjects(model):
+    rng = random.Random(0)
+    texts = ["", f"{newsroom.story('football', rng, 6)} {newsroom.story('finance', rng, 4)}"]
+    blank, mixed = model.proportions(texts)
+    np.testing.assert_allclose(sorted(mixed), [0, 0.4, 0.6], atol=0.02)
+    assert not blank.any()
+    assert model.posteriors(texts).argmax(axis=1).tolist() == model.transform(texts)["topic_id"].to_pylist()
+
+
+def test_a_sentence_with_no_known_word_is_assigned_from_its_embedding(model):
+    unknown, known = model.transform(["Oncologists administer chemotherapy.", TEXTS[2]])["topic_id"][:2]
+    assert unknown == known
+
+
+def test_an_articles_topics_do_not_depend_on_its_company(model):
+    np.testing.assert_allclose(model.posteriors(TEXTS[:9])[32:40], model.posteriors(TEXTS[4:5]), atol=1e-3)
+
+
+def test_no_text_gives_no_row(model):
+    assert (len(model.transform([])), model.posteriors([" "]).shape, model.proportions([]).shape) == (0, (0, 3), (0, 3))
+
+
+def test_copies_count_once_in_training():
+    embeddings = vectors(360)
+    once = SentenceETM(3).fit(TEXTS, embeddings=embeddings)
+    often = SentenceETM(3).fit(TEXTS + TEXTS[:1] * 50, embeddings=np.vstack([embeddings] + [embeddings[:8]] * 50))
+    np.testing.assert_array_equal(*(fit.posteriors(TEXTS, embeddings=embeddings) for fit in (once, often)))
+
+
+def test_given_embeddings_are_never_mixed_with_an_unnamed_encoders():
+    fitted = SentenceETM(2).fit(TEXTS, embeddings=vectors(360))
+    with pytest.raises(SentopicError, match="needs embeddings="):
+        fitted.transform(TEXTS)
+    with pytest.raises(SentopicError, match="have 5 dimensions, and the model was fitted on 8"):
+        fitted.transform(TEXTS, embeddings=vectors(360, 5))
+
+
+@pytest.mark.parametrize(
+    ("n_topics", "texts", "embeddings"),
+    [
+        (1, [["Markets fell."]], vectors(1)),
+        ("auto", [["Markets fell.", "Goals came."]], vectors(2, 2)),
+        (3, [["Markets fell."], ["Goals came."], ["Doctors came."]], vectors(3)),
+        (3, [["Markets fell."] * 20], np.ones((20, 8))),
+        (2, [[f"Markets fell {n}." for n in range(600)]], np.zeros((600, 8))),
+    ],
+)
+def test_degenerate_corpora_give_finite_probabilities(n_topics, texts, embeddings):
+    posteriors = SentenceETM(n_topics).fit(texts, embeddings=embeddings).posteriors(texts, embeddings=embeddings)
+    np.testing.assert_allclose(posteriors.sum(axis=1), 1, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("texts", "embeddings", "message"),
+    [
+        (["It is. So it was. And then."], vectors(3), "only stop words"),
+        (["Markets fell."], vectors(1), r"more topics \(2\) than sentences"),
+        (["", " "], vectors(0), "every text is empty"),
+        (TEXTS, vectors(45), "360 sentences"),
+        (["Markets fell."], [[np.nan, 1]], "NaN"),
+        (["Markets fell.", None], None, "Text 1 is neither"),
+        ([{"text": "Markets fell."}], None, "Text 0 is neither"),
+        ("Markets fell.", None, "list of texts"),
+    ],
+)
+def test_bad_input_names_the_cause(texts, embeddings, message):
+    with pytest.raises(SentopicError, match=message):
+        SentenceETM(2).fit(texts, embeddings=embeddings)
+
+
+def test_a_saved_model_comes_back_the_same(model, tmp_path):
+    model.save(tmp_path / "model")
+    loaded = SentenceETM.load(tmp_path / "model")
+    assert {file.suffix for file in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
+    assert loaded.topics() == model.topics()
+    assert loaded.transform(TEXTS[:5]) == model.transform(TEXTS[:5])
+
+
+@pytest.mark.parametrize("name", ["model.json", "topics.json", "weights.safetensors"])
+def test_a_truncated_file_is_named(model, tmp_path, name):
+    model.save(tmp_path)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-10])
+    with pytest.raises(SentopicError, match=f"{name} is damaged"):
+        SentenceETM.load(tmp_path)
+
+
+def test_a_newer_format_is_refused(model, tmp_path):
+    model.save(tmp_path)
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(SentopicError, match=r"format version 2.*Upgrade"):
+        SentenceETM.load(tmp_path)

@@ -1,0 +1,203 @@
+"""The batched mathematics against slow, obvious versions."""
+
+import itertools
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse, stats
+from sklearn.metrics import adjusted_rand_score
+
+from sentopic.core.model import corpus as corpus_module
+from sentopic.core.model.chain import forward_backward
+from sentopic.core.model.corpus import Batch, Corpus, Part, shuffled_batches
+from sentopic.core.model.fit import fit
+from sentopic.core.model.gaussians import Moments, SubspaceGaussians
+from sentopic.core.topics.topic_model import best_rows
+
+CPU = torch.device("cpu")
+
+
+def enumerate_paths(evidence, theta, stay):
+    """γ, g and the likelihood of one document, summed over every path of topics and of keeping or drawing."""
+    n, n_topics = evidence.shape
+    topics, draws, total = torch.zeros_like(evidence), torch.zeros_like(theta), 0
+    for path in itertools.product(range(n_topics), repeat=n):
+        for kept in itertools.product([False, True], repeat=n - 1):
+            weight = theta[path[0]] * evidence[range(n), path].sum().exp()
+            for m, keeps in enumerate(kept, start=1):
+                weight = weight * (stay * (path[m] == path[m - 1]) if keeps else (1 - stay) * theta[path[m]])
+            total = total + weight
+            for m, keeps in enumerate([False, *kept]):
+                topics[m, path[m]] += weight.detach()
+                draws[path[m]] += 0 if keeps else weight.detach()
+    return topics / total.detach(), draws / total.detach(), total
+
+
+@given(st.lists(st.integers(1, 3), min_size=1, max_size=4), st.integers(1, 3), st.floats(0, 0.8), st.integers(0, 99))
+def test_the_chain_matches_enumeration(lengths, n_topics, stay, seed):
+    rng = np.random.default_rng(seed)
+    evidence = torch.tensor(3 * rng.normal(size=(sum(lengths), n_topics)))
+    theta = torch.tensor(rng.dirichlet(np.ones(n_topics), len(lengths)))
+    topics, draws = forward_backward(evidence, theta, np.array(lengths), stay)
+    expected = [enumerate_paths(*document, stay) for document in zip(evidence.split(lengths), theta, strict=True)]
+    torch.testing.assert_close(topics, torch.cat([result[0] for result in expected]))
+    torch.testing.assert_close(draws, torch.stack([result[1] for result in expected]))
+
+
+def test_the_fresh_draws_give_the_gradient_of_the_likelihood():
+    rng = np.random.default_rng(0)
+    evidence, logits = torch.tensor(rng.normal(size=(4, 3))), torch.tensor(rng.normal(size=3), requires_grad=True)
+    [exact] = torch.autograd.grad(enumerate_paths(evidence, logits.softmax(0), 0.6)[2].log(), logits)
+    draws = forward_backward(evidence, logits.detach().softmax(0)[None], np.array([4]), 0.6).fresh_draws
+    [used] = torch.autograd.grad((draws * logits.log_softmax(0)).sum(), logits)
+    torch.testing.assert_close(used, exact)
+
+
+def test_the_chain_survives_evidence_that_contradicts_certainty():
+    evidence = torch.tensor([[0.0, -1e4], [-1e4, 0.0]] * 500)
+    topics, _ = forward_backward(evidence, torch.tensor([[1.0, 0.0]]), np.array([1000]), 0.8)
+    torch.testing.assert_close(topics, evidence.softmax(1))
+
+
+@pytest.fixture
+def weighted_points():
+    rng = np.random.default_rng(0)
+    x = torch.tensor(rng.normal(size=(300, 8)) * [5, 4, 3, 1, 1, 0.5, 0.5, 0] + 1, dtype=torch.float32)
+    return x, torch.tensor(rng.dirichlet([5, 5], 300), dtype=torch.float32)
+
+
+def fitted_gaussians(x, posteriors):
+    gaussians = SubspaceGaussians(posteriors.shape[1], 8, 3)
+    gaussians.bases.normal_(generator=torch.Generator().manual_seed(0))
+    gaussians.variance_floor.fill_(0.01)
+    moments = Moments.zeros(gaussians.means)
+    moments.blend(x, posteriors, keep=0, weight=7)
+    gaussians.update(moments, iterations=20)
+    return gaussians
+
+
+def test_the_gaussians_match_a_full_eigendecomposition(weighted_points):
+    x, posteriors = weighted_points
+    density = fitted_gaussians(x, posteriors).log_density(x)
+    for topic, weights in enumerate(posteriors.T.numpy()):
+        variances, axes = np.linalg.eigh(np.cov(x.numpy().T, aweights=weights, bias=True) + 0.01 * np.eye(8))
+        variances[:5] = variances[:5].mean()
+        expected = stats.multivariate_normal(np.average(x, axis=0, weights=weights), axes * variances @ axes.T)
+        np.testing.assert_allclose(density[:, topic], expected.logpdf(x), atol=2e-3)
+
+
+def test_a_topic_with_no_sentence_stays_finite(weighted_points):
+    x, posteriors = weighted_points
+    assert fitted_gaussians(x, posteriors * torch.tensor([1, 0])).log_density(x).isfinite().all()
+
+
+def test_moments_of_many_batches_equal_those_of_one(weighted_points):
+    x, posteriors = weighted_points
+    whole, streamed = Moments.zeros(torch.empty(2, 8)), Moments.zeros(torch.empty(2, 8))
+    whole.blend(x, posteriors, 1, 1)
+    for batch in zip(x.split(37), posteriors.split(37), strict=True):
+        streamed.blend(*batch, 1, 1)
+    torch.testing.assert_close(streamed, whole, rtol=1e-4, atol=1e-2)
+
+
+def planted(n_documents=300, length=12, stay=0.6, noise=1.0):
+    """A corpus drawn from the model itself, sorted by main topic as an archive might be, and its topics."""
+    rng = np.random.default_rng(0)
+    topics = []
+    for theta in sorted(rng.dirichlet(np.full(4, 0.5), n_documents), key=np.argmax):
+        for position in range(length):
+            topics.append(topics[-1] if position and rng.random() < stay else rng.choice(4, p=theta))
+    topics = np.array(topics)
+    embeddings = rng.normal(size=(4, 48))[topics] + noise * rng.normal(size=(len(topics), 48))
+    words = sparse.csr_array(rng.poisson(0.03 + 0.2 * (np.arange(40) // 10 == topics[:, None])).astype(np.float32))
+    return Corpus(embeddings.astype(np.float32), words, np.full(n_documents, length)), topics
+
+
+def fit_whole(corpus, n_topics=4, name="sentence-etm", seed=0, device=CPU):
+    return fit(corpus, [Part(len(corpus), lambda: corpus)], n_topics, name, seed, device)
+
+
+def test_word_products_match_dense_ones():
+    corpus, _ = planted(5)
+    batch, counts = Batch(corpus, torch.zeros(48)), torch.tensor(corpus.words.toarray())
+    per_word, per_sentence = torch.rand(40, 3), torch.rand(60, 3)
+    torch.testing.assert_close(batch.sum_over_words(per_word), counts @ per_word)
+    torch.testing.assert_close(batch.sum_over_sentences(per_sentence), counts.T @ per_sentence)
+
+
+# The paper's c is meant for hundreds of dimensions. On these 48, a few stray words can outvote the embedding.
+@pytest.mark.parametrize(("name", "least"), [("sentence-etm", 0.98), ("sentence-etm-paper", 0.85)])
+def test_planted_topics_are_recovered(name, least):
+    corpus, topics = planted()
+    model, history = fit_whole(corpus, name=name)
+    assert adjusted_rand_score(topics, best_rows(model, corpus)[0]) > least
+    assert len(history) >= 50
+    assert (model.stay == 0) == (name == "sentence-etm-paper")
+
+
+def test_training_improves_on_its_start_where_embeddings_alone_are_weak():
+    corpus, topics = planted(noise=3.5)
+    model, _ = fit_whole(corpus)
+    alone = model.gaussians.log_density(Batch(corpus, model.centre).x).argmax(dim=1)
+    assert adjusted_rand_score(topics, best_rows(model, corpus)[0]) > adjusted_rand_score(topics, alone) + 0.1
+
+
+def test_the_length_of_passages_is_learned():
+    choppy, smooth = (float(fit_whole(planted(stay=stay)[0])[0].stay) for stay in (0.0, 0.7))
+    assert choppy < smooth - 0.2
+    assert smooth == pytest.approx(0.7, abs=0.1)
+    assert fit_whole(planted(length=1)[0])[0].stay == 0
+
+
+def test_sorted_shards_that_never_share_memory_train_as_well(monkeypatch):
+    monkeypatch.setattr(corpus_module, "_WINDOW_SENTENCES", 1200)
+    corpus, topics = planted()
+    parts = [Part(120, partial(corpus.take, documents)) for documents in np.split(np.arange(300), 30)]
+    model, _ = fit(corpus.take(np.arange(0, 300, 3)), parts, 4, "sentence-etm", 0, CPU)
+    assert adjusted_rand_score(topics, best_rows(model, corpus)[0]) > 0.98
+
+
+@given(st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=9), min_size=1, max_size=9), st.integers(1, 20))
+def test_a_pass_holds_each_document_once_and_whole(shards, batch_documents):
+    names, parts = itertools.count(), []
+    for lengths in shards:
+        column = np.repeat([next(names) for _ in lengths], lengths)[:, None]
+        shard = Corpus(column, sparse.csr_array(column), np.array(lengths))
+        parts.append(Part(len(shard), lambda shard=shard: shard))
+    seen = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(corpus_module, "_WINDOW_SENTENCES", 50)
+        for batch in shuffled_batches(parts, batch_documents, np.random.default_rng(0)):
+            assert len(batch.lengths) <= batch_documents
+            assert (batch.words.toarray() == batch.embeddings).all()
+            seen += [rows.tolist() for rows in np.split(batch.embeddings[:, 0], np.cumsum(batch.lengths)[:-1])]
+    assert sorted(seen) == [[name] * length for name, length in enumerate(itertools.chain(*shards))]
+
+
+def test_the_seed_decides_the_fit_and_leaves_the_global_generator_alone():
+    corpus, _ = planted(60)
+    before = torch.get_rng_state()
+    one, again, other = (fit_whole(corpus, seed=seed)[0].state_dict() for seed in (0, 0, 1))
+    torch.testing.assert_close(one, again, rtol=0, atol=0)
+    assert not torch.equal(one["network.0.weight"], other["network.0.weight"])
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_model_trained_on_a_gpu_gives_the_same_topics_on_a_cpu():
+    corpus, topics = planted()
+    model, _ = fit_whole(corpus, device=torch.device("cuda"))
+    rows = best_rows(model, corpus)[0]
+    assert adjusted_rand_score(topics, rows) > 0.98
+    assert (best_rows(model.cpu(), corpus)[0] == rows).mean() > 0.999
+
+
+def test_the_model_and_the_encoder_import_without_spacy():
+    code = "import sys; sys.modules['spacy'] = None; import sentopic.core.estimator, sentopic.core.encoding.encoder"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,0 +1,106 @@
+import itertools
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from sentopic.core.encoding.storage import as_column
+from sentopic.core.topics import tabulate
+from sentopic.core.topics import train as train_module
+from sentopic.core.topics.lexicon import Lexicon
+from sentopic.core.topics.metrics import coherence, diversity
+from sentopic.core.topics.recipe import Recipe
+from sentopic.core.topics.registry import Description, Event, Registry
+from sentopic.core.topics.train import EncodedShard, train
+
+
+def test_coherence_by_hand():
+    documents = sparse.csc_array([[1, 2, 0, 0, 0], [1, 1, 0, 0, 0], [1, 0, 1, 0, 0], [0, 0, 0, 1, 0]])
+    assert coherence(np.array([0, 1, 2]), documents) == pytest.approx((0.41504 + 0.20752 - 1) / 3, abs=1e-5)
+    assert coherence(np.array([0, 4]), documents) == -1
+    assert coherence(np.array([0, 1]), documents[:2]) == 1
+
+
+def test_diversity_by_hand():
+    assert diversity([["a", "b"], ["c", "d"]]) == 1
+    assert diversity([["a", "b"]] * 4) == 0.25
+
+
+def described(*words):
+    return [Description(words=[word], weights=[1], coherence=0) for word in words]
+
+
+def test_ids_follow_the_sentences_and_are_never_reused():
+    first, _ = Registry().succeed(described("a", "b", "c"), np.zeros((0, 3), int))
+    second, events = first.succeed(described("c", "a"), np.array([[0, 90], [3, 7], [80, 0]]))
+    assert second.row_ids == [2, 0]
+    assert events == [Event(topic_id=1, event="retirement", other_topic_id=0)]
+    third, events = second.succeed(described("c", "a", "a"), np.array([[80, 0, 0], [0, 30, 60]]))
+    assert third.row_ids == [2, 3, 0]
+    assert events == [Event(topic_id=3, event="birth")]
+    assert [topic.status for topic in third.topics] == ["active", "retired", "active", "active"]
+    assert len({topic.label for topic in third.active}) == 3
+
+
+def segments(documents):
+    return pa.Table.from_pylist([
+        {"sentence_index": index, "text": text, "lemmas": text.lower().split()}
+        for sentences in documents
+        for index, text in enumerate(sentences)
+    ])  # fmt: skip
+
+
+def test_a_plug_is_boilerplate_and_a_much_copied_story_is_not():
+    own = [[f"story {n} opens", f"story {n} ends", "Subscribe  now" if n % 2 else "subscribe\nnow"] for n in range(12)]
+    wire = [["the wire opens", "the wire goes on", f"local note {n}"] for n in range(30)]
+    lexicon = Lexicon.learn(segments(own + wire))
+    assert lexicon.boilerplate == ["subscribe now"]
+    assert "subscribe" not in lexicon.words
+
+
+def test_training_on_more_than_its_sample_reads_the_shards_as_it_goes(monkeypatch):
+    monkeypatch.setattr(train_module, "_SAMPLE_SENTENCES", 200)
+    monkeypatch.setattr(train_module, "_SAMPLE_SENTENCES_PER_TOPIC", 1)
+    reads = Counter()
+
+    def read(number):
+        reads[number] += 1
+        subject = number // 3
+        table = segments([[f"{'abc'[subject]} {number}-{n}-{m}" for m in range(5)] for n in range(30)])
+        vectors = 4 * np.eye(20)[subject] + np.random.default_rng(number).normal(size=(150, 20)) / 2
+        return table.append_column("embedding", as_column(vectors))
+
+    shards = [EncodedShard(150, lambda number=number: read(number)) for number in range(9)]
+    model = train(shards, Recipe(name="sentence-etm", n_topics=3, seed=0, language="en", encoder=None)).topic_model
+    assert min(reads[number] for number in range(9)) > 5
+    assert sorted(topic.description.words[0] for topic in model.registry.topics) == ["a", "b", "c"]
+
+
+@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=8), min_size=1, max_size=5))
+def test_passages_and_shares_match_plain_loops(documents):
+    sentences = pa.Table.from_pylist([
+        {"doc_id": str(number), "sentence_index": index, "topic_id": topic}
+        for number, topics in enumerate(documents)
+        for index, topic in enumerate(topics)
+    ])  # fmt: skip
+    passages, shares = [], []
+    for number, topics in enumerate(documents):
+        for topic, run in itertools.groupby(range(len(topics)), key=topics.__getitem__):
+            indices = list(run)
+            passages.append((str(number), indices[0], indices[-1], topic))
+        shares += [(str(number), topic, n, n / len(topics)) for topic, n in sorted(Counter(topics).items())]
+    assert [tuple(row.values()) for row in tabulate.passages(sentences).to_pylist()] == passages
+    assert [tuple(row.values()) for row in tabulate.document_topics(sentences).to_pylist()] == shares
+
+
+def test_the_data_dictionary_is_current():
+    docs = Path(__file__).parents[2] / "docs"
+    written = subprocess.run([sys.executable, docs / "dictionary.py"], capture_output=True, check=True).stdout
+    assert (docs / "tables.md").read_bytes() == written, "run: make dictionary"

@@ -1,0 +1,110 @@
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from sentopic import Results
+from sentopic.cli import main
+
+from processes import command
+
+PROJECT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def sentopic(first_night, monkeypatch, capsys):
+    monkeypatch.setenv("SENTOPIC_STORE", str(first_night[0] / "store"))
+    return lambda *arguments: (main(arguments), *capsys.readouterr())
+
+
+def test_topics_lists_the_largest_first(sentopic):
+    _, output, _ = sentopic("topics")
+    sizes = [int(line.split()[1]) for line in output.splitlines()[2:]]
+    assert len(sizes) == 3
+    assert sizes == sorted(sizes, reverse=True)
+    assert "patient" in output
+
+
+def test_json_is_one_array_of_plain_objects(sentopic):
+    query = "SELECT min(day) AS day, sum(n_documents) AS n, 'nan'::DOUBLE AS x FROM topic_trends"
+    assert json.loads(sentopic("sql", query, "--format", "json")[1]) == [{"day": "2024-03-01", "n": 61, "x": None}]
+    assert json.loads(sentopic("sql", "FROM runs WHERE false", "--format", "json")[1]) == []
+
+
+def test_article_text_stays_text(sentopic):
+    query = "SELECT title, -1 AS n FROM documents WHERE source_id = 'mixed'"
+    assert "=1+1  [2J[bold]" in sentopic("sql", query)[1]
+    assert list(csv.reader(io.StringIO(sentopic("sql", query, "--format", "csv")[1])))[1] == [
+        "'=1+1 \x1b[2J[bold]",
+        "-1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sql", "SELECT nothing FROM documents"], "nothing"),
+        (["topics", "--store", "nowhere"], "no published run"),
+        (["run", "a.csv", "--topics", "0"], "'0' is not a value for topics"),
+        (["run", "absent.csv"], "absent.csv does not exist"),
+        (["run", "odd.csv"], "Its columns are 'id', 'prose'; name the right one with --text-column"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_no_traceback(first_night, scheduler, tmp_path, arguments, message):
+    (tmp_path / "odd.csv").write_text("id,prose\n1,Hello.\n")
+    store = first_night[0] / "store" if arguments[0] == "sql" else "store"
+    cluster = ["--scheduler", scheduler] if arguments[0] == "run" else []
+    result = command("sentopic", *arguments, *cluster, cwd=tmp_path, env=os.environ | {"SENTOPIC_STORE": str(store)})
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_queries_import_nothing_heavy(first_night):
+    code = (
+        "import sys; from sentopic.cli import main; main(['topics']); main(['sql', 'FROM runs']); print(*sys.modules)"
+    )
+    environment = os.environ | {"SENTOPIC_STORE": str(first_night[0] / "store")}
+    imported = set(command("python", "-c", code, env=environment).stdout.split())
+    assert "duckdb" in imported
+    assert not imported & {"prefect", "dask", "mlflow", "torch", "spacy"}
+
+
+def test_a_built_wheel_runs_with_everything_embedded_and_leaves_nothing_behind(first_night, tmp_path):
+    source, environment, work = tmp_path / "source", tmp_path / "environment", tmp_path / "work"
+    left_out = shutil.ignore_patterns(".*", "*.egg-info", "build", "demo", "out")
+    shutil.copytree(PROJECT, source, symlinks=True, ignore=left_out)
+    assert command("python", "-m", "build", "--wheel", "--no-isolation", source).returncode == 0
+    # An environment with the wheel, and with this one's libraries but not its editable sentopic.
+    assert command("python", "-m", "venv", "--without-pip", environment).returncode == 0
+    [packages] = environment.glob("lib/*/site-packages")
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        wheel.extractall(packages)
+    shutil.rmtree(source)
+
+    work.mkdir()
+    shutil.copy(first_night[0] / "news.jsonl", work)
+    (work / "script.py").write_text(  # with no main guard, as people write scripts
+        "import sentopic\nprint(sentopic.__file__)\n"
+        "print(sentopic.run('news.jsonl', 'out', topics=3).n_documents_added)"
+    )
+    variables = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    variables |= {"PREFECT_HOME": str(tmp_path / "prefect"), "SENTOPIC_HOME": str(tmp_path / "home")}
+    result = subprocess.run(
+        [environment / "bin/python", "script.py"], cwd=work, env=variables, capture_output=True, text=True, check=False
+    )
+    assert result.stdout.split() == [str(packages / "sentopic/__init__.py"), "62"], result.stderr
+    assert {path.name for path in work.iterdir()} == {"news.jsonl", "script.py", "out"}
+    assert not psutil.wait_procs([p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(work)], 10)[1]
+    # Another process, another cluster and the same seed: the same topics.
+    query = "SELECT doc_id, sentence_index, topic_id FROM sentences ORDER BY ALL"
+    assert Results(work / "out").sql(query) == Results(first_night[0] / "store").sql(query)

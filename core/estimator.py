@@ -21,6 +21,8 @@ from sentopic.core.topics.saved import MODEL_FILES
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import EncodedShard, train
 
+_RESULT_COLUMNS = ["document", "sentence_index", "text", "topic_id", "probability"]
+
 
 class SentenceETM:
     """Gives every sentence a topic.
@@ -48,6 +50,11 @@ class SentenceETM:
 
     def fit(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> Self:
         """Learn the topics. Exact copies of a text count once."""
+        self.fit_transform(texts, embeddings=embeddings)
+        return self
+
+    def fit_transform(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> pa.Table:
+        """`fit` and then `transform`, encoding only once."""
         articles = self._articles(texts)
         # Given embeddings may come from anywhere, so only a named encoder is trusted with later texts.
         name = self.encoder or (DEFAULT_ENCODER if embeddings is None else None)
@@ -63,11 +70,13 @@ class SentenceETM:
         originals = sentences.filter(np.isin(document, _first_occurrences(articles)))
         fitted = train([EncodedShard(len(originals), lambda: originals)], recipe).topic_model
 
-        by_topic = fitted.assign(sentences).group_by("topic_id")
-        rows = by_topic.aggregate([("document", "count"), ("document", "count_distinct")]).to_pylist()
+        assigned = fitted.assign(sentences).select(_RESULT_COLUMNS)
+        rows = (
+            assigned.group_by("topic_id").aggregate([("document", "count"), ("document", "count_distinct")]).to_pylist()
+        )
         sizes = {row["topic_id"]: (row["document_count"], row["document_count_distinct"]) for row in rows}
         self._fitted = replace(fitted, registry=fitted.registry.with_sizes(sizes))
-        return self
+        return assigned
 
     def split(self, texts: Iterable[Text]) -> pa.Table:
         """The sentences that the other methods see: document, sentence_index, text. Needs no fit."""
@@ -80,7 +89,7 @@ class SentenceETM:
     def transform(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> pa.Table:
         """One row per sentence: document, sentence_index, text, topic_id, probability."""
         assigned = self._model().assign(self._prepared(self._articles(texts), embeddings))
-        return assigned.select(["document", "sentence_index", "text", "topic_id", "probability"])
+        return assigned.select(_RESULT_COLUMNS)
 
     def posteriors(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> NDArray[np.float32]:
         """(sentences, topics) probabilities. The columns are the active topics, in order of id."""

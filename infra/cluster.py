@@ -22,6 +22,7 @@ Receipt = TypeVar("Receipt")
 
 _MOST_LOCAL_WORKERS = 8  # beyond that, more threads each are cheaper than more copies of the encoder
 _MEMORY_PER_WORKER = 2 * 2**30
+_SECONDS_TO_CONNECT = 15
 _SECONDS_TO_WAIT_FOR_A_WORKER = 120
 
 
@@ -64,7 +65,9 @@ class Cluster:
     @cached_property
     def _runner(self) -> DaskTaskRunner:
         address = self._scheduler or self._resources.enter_context(_local_cluster())
-        runner: DaskTaskRunner = self._resources.enter_context(DaskTaskRunner(address=address))
+        runner: DaskTaskRunner = self._resources.enter_context(
+            DaskTaskRunner(address=address, client_kwargs={"timeout": _SECONDS_TO_CONNECT})
+        )
         try:
             runner.client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_A_WORKER)
         except TimeoutError as error:

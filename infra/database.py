@@ -9,7 +9,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from sentopic.core.tables import Table
-from sentopic.infra.locations import filesystem, is_s3
+from sentopic.infra.locations import is_s3
 from sentopic.infra.manifest import StoredFile
 from sentopic.infra.store import Store
 
@@ -26,7 +26,9 @@ def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyC
         if memory_limit:
             database.execute(f"SET memory_limit = {_literal(memory_limit)}")
         if is_s3(store.location):
-            database.register_filesystem(filesystem(store.location))
+            from sentopic.infra.s3_snapshot import S3Snapshot  # local stores never pay for this import
+
+            database.register_filesystem(S3Snapshot())
         yield database
 
 

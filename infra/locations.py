@@ -55,14 +55,19 @@ def create(location: str, data: bytes) -> bool:
         else:
             _create_local(Path(location), data)
     except OSError as error:
-        # MinIO's refusal arrives as a plain OSError.
-        code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
-        if (
+        # MinIO's refusal arrives as a plain OSError, and a local one may be about a file in a folder's place.
+        if s3_error_code(error) == "PreconditionFailed" or (
             isinstance(error, FileExistsError) and filesystem(location).isfile(location)
-        ) or code == "PreconditionFailed":
+        ):
             return False
         raise
     return True
+
+
+def s3_error_code(error: OSError) -> str | None:
+    """The server's own name for the error that s3fs has translated."""
+    response: dict[str, dict[str, str]] = getattr(error.__cause__, "response", {})
+    return response.get("Error", {}).get("Code")
 
 
 def _create_local(path: Path, data: bytes) -> None:

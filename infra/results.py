@@ -1,5 +1,6 @@
 """What a store has published, for reading."""
 
+import re
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -27,9 +28,12 @@ class Results:
 
     def sql(self, query: str) -> pa.Table:
         """Run DuckDB SQL over the published tables."""
+        # On S3 each view costs requests. A query that names no table, such as SHOW TABLES, gets them all.
+        words = set(re.findall(r"\w+", query.lower()))
+        tables = [table for table in PUBLISHED if table.name in words] or PUBLISHED
         with connect(self._store) as database:
             try:
-                for table in PUBLISHED:
+                for table in tables:
                     create_view(database, table.name, table, self._store, self._manifest.files_of(table.name))
                 result = database.sql(query)
                 return pa.table({}) if result is None else result.to_arrow_table()

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from sentopic.core.digest import digest_bytes
 from sentopic.core.errors import SentopicError, require_known_format
 from sentopic.core.topics.saved import TOPICS_FILE
-from sentopic.infra.locations import absolute, create, filesystem, reaching
+from sentopic.infra.locations import absolute, create, filesystem, reaching, s3_error_code
 from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile, StoredModel
 
 FOLDERS = MANIFESTS, FILES, TABLES, STAGING = "manifests", "files", "tables", "staging"
@@ -105,7 +105,9 @@ class Store:
         """Name -> size, for what lies directly in `folder`."""
         try:
             entries = filesystem(self.location).ls(self.address(folder), detail=True)
-        except FileNotFoundError:
+        except FileNotFoundError as error:
+            if s3_error_code(error) == "NoSuchBucket":
+                raise
             return {}
         return {PurePosixPath(entry["name"]).name: entry["size"] for entry in entries}
 

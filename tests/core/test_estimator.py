@@ -57,6 +57,10 @@ def test_an_articles_topics_do_not_depend_on_its_company(model):
     np.testing.assert_allclose(model.posteriors(TEXTS[:9])[32:40], model.posteriors(TEXTS[4:5]), atol=1e-3)
 
 
+def test_fit_transform_is_fit_and_then_transform(model):
+    assert SentenceETM(3).fit_transform(TEXTS) == model.transform(TEXTS)
+
+
 def test_no_text_gives_no_row(model):
     assert (len(model.transform([])), model.posteriors([" "]).shape, model.proportions([]).shape) == (0, (0, 3), (0, 3))
 

@@ -1,0 +1,18 @@
+"""The benchmarks' data: a folder of gzipped JSON Lines files. docs/performance.md lists them."""
+
+import argparse
+import gzip
+import json
+from pathlib import Path
+from typing import Any
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of corpora")
+    return parser
+
+
+def read_corpus(folder: Path, name: str) -> list[dict[str, Any]]:
+    with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]

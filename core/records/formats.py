@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from sentopic.core.errors import UnreadableFile
 
 MAX_RECORD_BYTES = 16_000_000  # a text at the limit on characters fits, however it is escaped
+_UNNAMED = "unnamed_column"
 
 
 class Record(NamedTuple):
@@ -89,7 +90,9 @@ def _read_csv(stream: IO[bytes]) -> Records:
         if line.strip():
             break
     separator = max(",;\t|", key="".join(opening).count)
-    rows = csv.reader(chain(opening, lines), delimiter=separator, strict=True)
+    if opening and opening[-1].strip("\r\n") == f"sep={separator}":  # a hint for Excel, and not the header
+        opening[-1] = "\n"
+    rows = csv.reader(chain(opening, lines), delimiter=separator, skipinitialspace=True, strict=True)
     header: list[str] = []
     while True:
         number = rows.line_num + 1
@@ -106,18 +109,20 @@ def _read_csv(stream: IO[bytes]) -> Records:
         if not any(map(str.strip, row)):
             continue
         if not header:
-            header = _distinct(row)
+            header = _column_names(row)
         elif len(row) < len(header) or any(row[len(header) :]):
             reason = f"it has {len(row)} fields, and the header has {len(header)}"
             yield BadRecord(number, reason, separator.join(row))
         else:
-            yield Record(number, dict(zip(header, row, strict=False)))
+            cells = zip(header, row, strict=False)
+            yield Record(number, {name: cell for name, cell in cells if cell or not name.startswith(_UNNAMED)})
 
 
-def _distinct(header: list[str]) -> list[str]:
-    """Column names with blanks and repeats numbered, so that no column hides another."""
+def _column_names(cells: list[str]) -> list[str]:
+    """With blanks and repeats numbered, so that no column hides another."""
+    header = [cell.strip() for cell in cells]
     return [
-        name if name and name not in header[:position] else f"{name or 'column'}_{position + 1}"
+        name if name and name not in header[:position] else f"{name or _UNNAMED}_{position + 1}"
         for position, name in enumerate(header)
     ]
 

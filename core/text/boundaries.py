@@ -7,6 +7,7 @@ from itertools import pairwise
 MAX_SENTENCE_CHARACTERS = 600  # even a table of figures this long nearly fits an encoder's 256 tokens
 _WIDEST_WRAPPED_LINE = 120
 
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _OPENERS = "“‘«„‹([{¿¡"
 _CLOSING_QUOTES = "\"'”’»"
 _UNSPACED_STOPS = "。！？｡"
@@ -18,19 +19,27 @@ def sentence_spans(text: str, proposals: Iterable[int]) -> list[tuple[int, int]]
     `proposals` are the offsets of the words that follow a sentence's final punctuation.
     """
     unspaced = (stop.end() for stop in re.finditer(f"[{_UNSPACED_STOPS}]+", text))  # inside one token to spaCy
-    starts = (_settle(text, offset) for offset in (*proposals, *unspaced))
+    starts = (_settle(text, word) for word in _next_words(text, [*proposals, *unspaced]))
     cuts = sorted({0, len(text), *_paragraph_starts(text), *(start for start in starts if start is not None)})
     return [span for start, end in pairwise(cuts) for span in _pieces(text, start, end)]
 
 
+def _next_words(text: str, offsets: list[int]) -> Iterator[int]:
+    """The first letter or digit from each offset on, each only once."""
+    word = -1
+    for offset in sorted(offsets):
+        if offset > word:
+            if not (found := _LETTER_OR_DIGIT.search(text, offset)):
+                return
+            yield (word := found.start())
+
+
 def _settle(text: str, word: int) -> int | None:
     """Where the sentence starts whose first word is at `word`; None if the old sentence goes on."""
-    while word < len(text) and not text[word].isalnum():
-        word += 1
     gap_start = word
     while gap_start and not text[gap_start - 1].isalnum():
         gap_start -= 1
-    if gap_start == 0 or word == len(text):
+    if gap_start == 0:
         return None
     gap = text[gap_start:word]
     parts = list(re.finditer(r"\S+", gap))

@@ -18,6 +18,8 @@ from sentopic.core.text.boundaries import sentence_spans
 from sentopic.core.text.given import given_spans
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+# spaCy's time grows with the square of a token's length. A space in place of a character moves no offset.
+_ENDLESS_TOKEN = re.compile(r"(?<!\S)(?=\S{201})\S+")
 _SHORTEST_WORD = 3
 _MOST_FORMS_REMEMBERED = 500_000
 
@@ -53,7 +55,7 @@ class _Segmenter:
         self.lemmas: dict[int, str | None] = {}  # by spaCy's hash of the written form
 
     def split(self, text: str, lengths: list[int] | None) -> Iterator[tuple[int, int, list[str | None]]]:
-        tokens = self._sentencizer(self._nlp.tokenizer(text))
+        tokens = self._sentencizer(self._nlp.tokenizer(_ENDLESS_TOKEN.sub(_with_spaces, text)))
         forms, offsets, opens_sentence = tokens.to_array([ORTH, IDX, SENT_START]).reshape(-1, 3).T
         proposals = offsets[opens_sentence == 1].tolist()
         spans = sentence_spans(text, proposals) if lengths is None else given_spans(lengths)
@@ -74,6 +76,10 @@ class _Segmenter:
             lemma = simplemma.lemmatize(word, self._language).lower()  # the case tells Wales from wales
         stop_words = self._nlp.Defaults.stop_words
         return None if len(lemma) < _SHORTEST_WORD or written in stop_words or lemma in stop_words else lemma
+
+
+def _with_spaces(token: re.Match[str]) -> str:
+    return re.sub(r"(.{199}).", r"\1 ", token[0])
 
 
 _COLUMNS = SEGMENTS.schema.names

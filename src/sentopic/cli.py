@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that the others start quickly."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -12,6 +13,8 @@ from sentopic.infra.settings import Settings
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # articles hold any character, whatever the locale
     try:
         options.command(options)
         sys.stdout.flush()

@@ -41,9 +41,10 @@ def parquet(records):
         ("a.csv", CSV.encode()),
         ("A.CSV", ("\n" + CSV + ",,,,\n").encode("utf-8-sig")),
         ("a.csv", ' ID ;Date;Headline;Body;desk\r\n007;2017/2/7;Café;"One, ""two"".\nThree.";City\r\n'.encode()),
+        ("a.csv", ("sep=,\n" + CSV.replace("desk", " desk,").replace("City", " City,")).encode()),
         ("a.parquet", parquet([RECORD])),
     ],
-    ids=["jsonl", "jsonl-windows", "csv", "csv-padded", "csv-semicolons", "parquet"],
+    ids=["jsonl", "jsonl-windows", "csv", "csv-padded", "csv-semicolons", "csv-excel", "parquet"],
 )
 def test_every_format_gives_the_same_article(name, content, zipped):
     [article] = read(f"{name}.gz", gzip.compress(content)) if zipped else read(name, content)

@@ -46,7 +46,9 @@ def test_hard_wrapping_changes_no_sentence(width):
 fragments = st.sampled_from(["Word", "word", " ", "\n", "\n\n", ".", "? ", '"', "“", "。", "\u00a0", "😀", "ab " * 150])
 
 
-@given(st.lists(fragments | st.text(max_size=4), max_size=40).map("".join) | st.just("x" * 2000))
+@given(
+    st.lists(fragments | st.text(max_size=4), max_size=40).map("".join) | st.sampled_from(["x" * 2000, "!" * 50_000])
+)
 def test_offsets_are_exact_and_no_text_is_lost(text):
     found = rows(text)
     assert "".join("".join(row["text"].split()) for row in found) == "".join(text.split())

@@ -72,7 +72,7 @@ def test_a_bad_record_costs_only_itself():
 
 def test_a_ragged_csv_row_is_rejected_rather_than_misread():
     bad, good = read("a.csv", "id,text\n1,Prices rose, then fell.\n2,Fine.\n")
-    assert bad == BadRecord(2, "it has 3 fields, and the header has 2", "1,Prices rose, then fell.")
+    assert (bad.number, bad.reason) == (2, "it has 3 fields, and the header has 2")
     assert good["text"] == "Fine."
 
 

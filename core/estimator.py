@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -40,8 +39,10 @@ class SentenceETM:
         language: str = "en",
         model: ModelName = DEFAULT_MODEL,
     ) -> None:
-        if n_topics != "auto" and not (isinstance(n_topics, Integral) and n_topics >= 1):
+        if n_topics != "auto" and not (isinstance(n_topics, int | np.integer) and n_topics >= 1):
             raise SentopicError(f"n_topics must be a whole number from 1 up, or 'auto', not {n_topics!r}.")
+        if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
+            raise SentopicError(f"seed must be a whole number from 0 up, not {seed!r}.")
         if model not in get_args(ModelName):
             raise SentopicError(f"model must be one of {', '.join(get_args(ModelName))}, not {model!r}.")
         self.n_topics, self.seed, self.encoder = n_topics, seed, encoder

@@ -10,6 +10,7 @@ from sentopic.core.tables import BIGINT, DATE, DOCUMENTS, INTEGER, SENTENCES, TE
 ARTICLES = Table("articles", "A shard's input, from which all its other files can be rebuilt.", ("doc_id",), (
     *(column for column in DOCUMENTS.columns if column.name != "n_sentences"),
     Column("record", BIGINT, "Position in the source file."),
+    Column("record_hash", TEXT, "Of the record as read, so that no change in how it is read makes it new."),
     Column("text_hash", TEXT, "Equal for articles with the same text, split the same way."),
     Column("sentence_lengths", pa.list_(INTEGER), "Set when the source gave the sentences.", nullable=True),
 ))
@@ -17,6 +18,7 @@ ARTICLES = Table("articles", "A shard's input, from which all its other files ca
 SEGMENTS = Table("segments", "Sentences before they have topics, article by article.", SENTENCES.key, (
     *SENTENCES.columns[: SENTENCES.schema.get_field_index("topic_id")],
     Column("lemmas", pa.list_(TEXT), "One per token, in order; null where it is no content word."),
+    Column("forms", pa.list_(TEXT), "The content words as written, in lower case, aligned with `lemmas`."),
 ))
 
 COUNTS = Table("counts", "A shard's share of the summary tables.", ("day", "topic_id"), (

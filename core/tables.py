@@ -118,7 +118,7 @@ TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id
 TOPIC_WORDS = Table("topic_words", "One row per top word, at most 25 per topic.", ("topic_id", "rank"), (
     _TOPIC_ID,
     Column("rank", INTEGER, "1 for the most telling word."),
-    Column("word", TEXT, "A lower-case lemma."),
+    Column("word", TEXT, "A lower-case lemma or, where that is seldom written, its commonest form."),
     Column("weight", DOUBLE,
            "p · ln(p / q), for the word's frequency p in the topic and q in the training sample. "
            "The logarithm counts as at least 0.001."),
@@ -164,6 +164,8 @@ SOURCE_FILES = Table(
     _RUN_ID,
     _SOURCE_FILE,
     Column("version", TEXT, "A hash of the file's size and its ETag or modification time."),
+    Column("modified_at", TIMESTAMP, "The file's modification time."),
+    Column("settings", TEXT, "The settings that it was read with, as JSON. They are used again if it changes."),
     Column("status", TEXT, "`read`, or `rejected` with the reason in `rejects`."),
     Column("n_records", BIGINT, "Records in the file, good or bad; 0 for a rejected file."),
     Column("text_column", TEXT, "The column taken as the text.", nullable=True),

@@ -1,6 +1,7 @@
 """Starting the flow from a program or the command line, with whatever it needs embedded."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from os import PathLike
 from typing import Any
 
@@ -30,10 +31,11 @@ def run(
     target = absolute(store)
 
     disable_telemetry()  # Prefect reads this as it is imported
-    from sentopic.flows.run import run_flow
     from sentopic.infra.prefect_server import prefect_server
 
-    with prefect_server():
+    with prefect_server(meanwhile=lambda: import_module("sentopic.flows.run")):
+        from sentopic.flows.run import run_flow
+
         return run_flow(locations, target, given, refit, scheduler)
 
 

@@ -47,8 +47,9 @@ class Stages:
             self.progress.warn(
                 f"Passing over files in other formats: {len(plan.other_formats):,}, such as {plan.other_formats[0]}"
             )
-        shared = {"staging": self.staging, "options": plan.read_options, "run_id": self.run_id}
-        calls = [shared | {"files": files} for files in batches(plan.files)]
+        calls = [
+            {"staging": self.staging, "readings": batch, "run_id": self.run_id} for batch in batches(plan.readings)
+        ]
         return sum(self._run("read", read_files, calls), ReadReceipt())
 
     def resolve(self, base: Manifest | None, read: ReadReceipt) -> ResolveReceipt:

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from multiprocessing import resource_tracker
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -80,18 +82,29 @@ class Cluster:
 @contextmanager
 def _local_cluster() -> Iterator[str]:
     n_workers = max(1, min(CPU_COUNT, _MOST_LOCAL_WORKERS, MEMORY_LIMIT // _MEMORY_PER_WORKER))
-    with (
-        _caller_shielded(),
-        LocalCluster(
-            n_workers=n_workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            memory_limit=0,  # Dask holds only receipts, so it has nothing to spill and no reason to pause
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-    ):
+    with _caller_shielded(), ExitStack() as stack:
+        with _deaf_to_ctrl_c():
+            cluster = LocalCluster(
+                n_workers=n_workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                memory_limit=0,  # Dask holds only receipts, so it has nothing to spill and no reason to pause
+                silence_logs=logging.CRITICAL,
+            )
+            stack.enter_context(cluster)
         yield cluster.scheduler_address
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Processes started in here never get the terminal's SIGINT, and are stopped in good order by this one."""
+    resource_tracker.ensure_running()  # starting it later would unblock the signal
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 @contextmanager

@@ -93,5 +93,5 @@ def reaching(location: str) -> Iterator[None]:
         yield
     except (BotoCoreError, ClientError, OSError) as error:
         raise SentopicError(
-            f"Cannot reach {location}: {error}. Check the bucket's name and the AWS_* variables."
+            f"Cannot reach {location}: {str(error).rstrip('.')}. Check the bucket's name and the AWS_* variables."
         ) from error

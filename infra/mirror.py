@@ -13,6 +13,11 @@ _MARKER = "_SUCCESS"
 _OUR_NAME = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.parquet")
 
 
+def withdraw_mirror(store: Store) -> None:
+    """Tell readers that the mirror may be out of date, until its next repair."""
+    store.remove(f"{TABLES}/{_MARKER}")
+
+
 def repair_mirror(store: Store) -> None:
     """Make the mirror match the last published run. Its marker is absent while it does not.
 
@@ -35,7 +40,7 @@ def repair_mirror(store: Store) -> None:
         missing = {path: file for path, file in wanted.items() if present.get(path) != file.size}
         if not stale and not missing:
             break
-        store.remove(f"{TABLES}/{_MARKER}")
+        withdraw_mirror(store)
         for path in stale:
             store.remove(path)
         for path, file in missing.items():

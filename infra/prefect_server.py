@@ -1,43 +1,73 @@
 """The Prefect server that a run reports to: the configured one, or else a temporary one on loopback."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock
-from prefect import get_client
-from prefect.events.worker import EventsWorker
-from prefect.logging.handlers import APILogWorker
-from prefect.server.api.server import SubprocessASGIServer
-from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
 from sentopic.core.errors import SentopicError
 from sentopic.infra.environment import home
 
-_SECONDS_TO_START = 120
+_SECONDS_TO_STOP = 10
 
 
 @contextmanager
-def prefect_server() -> Iterator[None]:
+def prefect_server(meanwhile: Callable[[], object]) -> Iterator[None]:
+    """`meanwhile` is called while a temporary server starts, which takes seconds."""
     if PREFECT_API_URL.value():
-        with get_client(sync_client=True) as client:
-            if error := client.api_healthcheck():
-                raise SentopicError(
-                    f"The Prefect server of PREFECT_API_URL does not answer ({type(error).__name__}). "
-                    "Start it, or unset the variable to use a temporary one."
-                )
+        _require_answer("The Prefect server of PREFECT_API_URL", "Start it, or unset that to use a temporary one.")
         yield
         return
-
-    server = SubprocessASGIServer()
-    already_running = server.running
-    try:
+    with ExitStack() as stack:
         with FileLock(home() / "prefect.lock"):  # two first starts would both create Prefect's tables
-            server.start(timeout=_SECONDS_TO_START)
-        # Without the address in the settings that tasks inherit, every worker would start its own server.
-        with temporary_settings({PREFECT_API_URL: server.api_url}):
-            yield
+            url = stack.enter_context(_temporary_server())
+            # Without the address in the settings that tasks inherit, each worker would start its own server.
+            stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+            meanwhile()
+            _require_answer("The temporary Prefect server", "Check that PREFECT_HOME can be written to.")
+        stack.callback(_send_what_is_queued)
+        yield
+
+
+@contextmanager
+def _temporary_server() -> Iterator[str]:
+    """Prefect's own would die first on Ctrl-C, leaving the run to wait for it, and would outlive a killed run."""
+    settings = get_current_settings().to_environment_variables(exclude_unset=True)
+    with socket.create_server(("127.0.0.1", 0)) as listener:  # requests wait here until the server is up
+        port = listener.getsockname()[1]
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sentopic.infra.temporary_server", str(listener.fileno())],
+            env=os.environ | settings | {"PREFECT_UI_ENABLED": "false"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
+        )
+    try:
+        yield f"http://127.0.0.1:{port}/api"
     finally:
-        if not already_running:
-            APILogWorker.drain_all()
-            EventsWorker.drain_all()
-            server.stop()
+        try:
+            process.communicate(timeout=_SECONDS_TO_STOP)
+        except subprocess.TimeoutExpired:
+            process.kill()
+
+
+def _require_answer(server: str, advice: str) -> None:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise SentopicError(f"{server} does not answer ({type(error).__name__}). {advice}")
+
+
+def _send_what_is_queued() -> None:
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all()
+    EventsWorker.drain_all()

@@ -33,6 +33,13 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         return stored.model_copy(update=self.model_dump(exclude_none=True))
 
     @property
+    def for_reading(self) -> "Settings":
+        """Only the settings that decide how a file is read."""
+        return Settings(
+            **self.model_dump(include={"language", "date_order", "text_column", "id_column", "date_column"})
+        )
+
+    @property
     def columns(self) -> dict[str, str]:
         """Role -> column, for those that are set."""
         named = {"text": self.text_column, "id": self.id_column, "date": self.date_column}

@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ class SourceFile:
     address: str
     size: int
     version: str
+    modified_at: datetime
 
 
 class Listing(NamedTuple):
@@ -28,7 +30,10 @@ class Listing(NamedTuple):
 def list_sources(sources: Iterable[str], store: Store) -> Listing:
     """Each file once, in order of address. Hidden files and the files of any store are left out."""
     found: dict[str, dict[str, Any]] = {}
+    own_folders = tuple(store.address(f"{folder}/") for folder in FOLDERS)
     for source in sources:
+        if f"{source}/".startswith(own_folders):
+            raise SentopicError(f"{source} lies in a folder that the store keeps for itself. Choose another store.")
         with reaching(source):
             found |= _expand(source)
     first_manifest = manifest_path(1)
@@ -72,4 +77,6 @@ def _visible_files(entries: dict[str, dict[str, Any]], source: str) -> dict[str,
 
 
 def _source_file(path: str, entry: dict[str, Any]) -> SourceFile:
-    return SourceFile(path, entry["size"], digest(entry["size"], entry.get("ETag") or entry.get("mtime")))
+    modified_at = entry["LastModified"] if is_s3(path) else datetime.fromtimestamp(entry["mtime"], UTC)
+    version = digest(entry["size"], entry["ETag" if is_s3(path) else "mtime"])
+    return SourceFile(path, entry["size"], version, modified_at.astimezone(UTC))

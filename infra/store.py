@@ -105,6 +105,8 @@ class Store:
         """Name -> size, for what lies directly in `folder`."""
         try:
             entries = filesystem(self.location).ls(self.address(folder), detail=True)
+        except NotADirectoryError as error:
+            raise SentopicError(f"The store {self.location} is a file. Give a folder.") from error
         except FileNotFoundError as error:
             if s3_error_code(error) == "NoSuchBucket":
                 raise

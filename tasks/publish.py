@@ -12,6 +12,7 @@ from sentopic.core.topics import tabulate
 from sentopic.core.topics.registry import Event
 from sentopic.infra.database import connect, create_view
 from sentopic.infra.manifest import Manifest, Shard, StoredModel
+from sentopic.infra.mirror import withdraw_mirror
 from sentopic.infra.settings import Settings
 from sentopic.infra.store import Store, to_parquet
 from sentopic.tasks.base import stage_task
@@ -51,9 +52,10 @@ def publish_run(store: Store, base: Manifest | None, run: Publication) -> Manife
 
     tables = {name: [store.keep(name, to_parquet(rows))] for name, rows in replaced.items()}
     for name, rows in appended.items():
-        tables[name] = list(base.tables[name]) if base else []
+        tables[name] = list(base.files_of(name)) if base else []
         if len(rows) or not tables[name]:  # an empty table still needs a file to give it its columns
             tables[name].append(store.keep(name, to_parquet(rows)))
+    withdraw_mirror(store)
     return store.commit(
         Manifest(
             number=base.number + 1 if base else 1,

@@ -12,6 +12,7 @@ from sentopic.core.shards import ARTICLES
 from sentopic.core.tables import REJECTS, SOURCE_FILES, Table
 from sentopic.infra.locations import filesystem
 from sentopic.infra.manifest import StoredFile
+from sentopic.infra.settings import Settings
 from sentopic.infra.sources import SourceFile
 from sentopic.infra.staging import Staging
 from sentopic.tasks.base import stage_task
@@ -36,30 +37,51 @@ class ReadReceipt:
         )
 
 
-def batches(files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
+@dataclass(frozen=True)
+class Reading:
+    """A file, and how it is to be read."""
+
+    file: SourceFile
+    settings: Settings
+    required: tuple[str, ...] = ()  # the roles of the columns that this very run named
+
+    @property
+    def options(self) -> ReadOptions:
+        settings = self.settings
+        return ReadOptions(settings.language or "en", settings.date_order, settings.columns, self.required)
+
+    @property
+    def rejected_version(self) -> str:
+        """A rejected file is tried again when it changes, or when the way of reading it does."""
+        return digest(self.file.version, asdict(self.options))
+
+
+def batches(readings: Sequence[Reading]) -> Iterator[list[Reading]]:
     """Small files share a task, since a task costs more than reading one."""
-    batch: list[SourceFile] = []
-    for file in files:
-        if len(batch) == _BATCH_FILES or (batch and sum(f.size for f in batch) + file.size > _BATCH_BYTES):
+    batch: list[Reading] = []
+    size = 0
+    for reading in readings:
+        if len(batch) == _BATCH_FILES or (batch and size + reading.file.size > _BATCH_BYTES):
             yield batch
-            batch = []
-        batch.append(file)
+            batch, size = [], 0
+        batch.append(reading)
+        size += reading.file.size
     if batch:
         yield batch
 
 
-def rejected_version(file: SourceFile, options: ReadOptions) -> str:
-    """A rejected file is tried again when it changes, or when the options for reading it do."""
-    return digest(file.version, asdict(options))
-
-
 @stage_task
-def read_files(staging: Staging, files: list[SourceFile], options: ReadOptions, run_id: str) -> ReadReceipt:
+def read_files(staging: Staging, readings: list[Reading], run_id: str) -> ReadReceipt:
     articles, rejects, ledger = (_Buffer(staging, table) for table in (ARTICLES, REJECTS, SOURCE_FILES))
     failures = {}
-    for file in files:
+    for reading in readings:
+        file = reading.file
+        reader = ArticleFile(file.address, partial(filesystem(file.address).open, file.address), reading.options)
         origin: dict[str, object] = {"run_id": run_id, "source_file": file.address}
-        reader = ArticleFile(file.address, partial(filesystem(file.address).open, file.address), options)
+        entry = origin | {
+            "modified_at": file.modified_at,
+            "settings": reading.settings.model_dump_json(exclude_none=True),
+        }
         n_records = 0
         try:
             for record in reader:
@@ -71,10 +93,10 @@ def read_files(staging: Staging, files: list[SourceFile], options: ReadOptions, 
         except UnreadableFile as error:  # what it has yielded so far is dropped when the run resolves
             failures[file.address] = str(error)
             rejects.add(origin | {"reason": str(error)})
-            ledger.add(origin | {"version": rejected_version(file, options), "status": "rejected", "n_records": 0})
+            ledger.add(entry | {"version": reading.rejected_version, "status": "rejected", "n_records": 0})
         else:
             columns = {f"{role}_column": column for role, column in reader.columns.items()}
-            ledger.add(origin | columns | {"version": file.version, "status": "read", "n_records": n_records})
+            ledger.add(entry | columns | {"version": file.version, "status": "read", "n_records": n_records})
     return ReadReceipt(articles.close(), rejects.close(), ledger.close(), failures)
 
 

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sysconfig
 import zipfile
@@ -14,7 +15,7 @@ import pytest
 from sentopic import Results
 from sentopic.cli import main
 
-from processes import command
+from processes import command, program
 
 PROJECT = Path(__file__).parents[1]
 
@@ -68,6 +69,34 @@ def test_a_mistake_gives_one_message_and_no_traceback(first_night, scheduler, tm
     assert "Traceback" not in result.stderr
 
 
+def processes_left_in(folder):
+    return psutil.wait_procs([p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(folder)], 30)[1]
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "kill"])
+def test_a_run_that_is_stopped_ends_quietly_and_leaves_no_process(first_night, tmp_path, ending):
+    variables = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    with subprocess.Popen(
+        [program("sentopic"), "run", first_night[0] / "news.jsonl", "--store", "out"],
+        cwd=tmp_path,
+        env=variables | {"PREFECT_HOME": str(first_night[0] / "prefect")},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+    ) as process:
+        assert any(line.startswith("resolve") for line in process.stderr)
+        if ending == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)
+        else:
+            process.kill()
+        errors = process.communicate(timeout=120)[1]
+    assert not processes_left_in(tmp_path)
+    if ending == "ctrl-c":
+        assert (process.returncode, errors.splitlines()[-1]) == (130, "sentopic: interrupted.")
+        assert "Traceback" not in errors
+
+
 def test_queries_import_nothing_heavy(first_night):
     code = (
         "import sys; from sentopic.cli import main; main(['topics']); main(['sql', 'FROM runs']); print(*sys.modules)"
@@ -104,7 +133,7 @@ def test_a_built_wheel_runs_with_everything_embedded_and_leaves_nothing_behind(f
     )
     assert result.stdout.split() == [str(packages / "sentopic/__init__.py"), "62"], result.stderr
     assert {path.name for path in work.iterdir()} == {"news.jsonl", "script.py", "out"}
-    assert not psutil.wait_procs([p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(work)], 10)[1]
+    assert not processes_left_in(work)
     # Another process, another cluster and the same seed: the same topics.
     query = "SELECT doc_id, sentence_index, topic_id FROM sentences ORDER BY ALL"
     assert Results(work / "out").sql(query) == Results(first_night[0] / "store").sql(query)

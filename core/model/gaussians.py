@@ -38,6 +38,7 @@ class Moments(NamedTuple):
 class SubspaceGaussians(nn.Module):
     def __init__(self, n_topics: int, dimensions: int, subspace_size: int) -> None:
         super().__init__()
+        self.mass: Tensor = nn.Buffer(torch.zeros(n_topics))  # Σγ, in sentences of the corpus
         self.means: Tensor = nn.Buffer(torch.zeros(n_topics, dimensions))  # μ
         self.bases: Tensor = nn.Buffer(torch.zeros(n_topics, dimensions, subspace_size))  # U
         self.inside: Tensor = nn.Buffer(torch.ones(n_topics, subspace_size))  # a
@@ -78,7 +79,7 @@ class SubspaceGaussians(nn.Module):
         spread = moments.second.diagonal(dim1=1, dim2=2).sum(dim=1) / mass - means.square().sum(dim=1)
         outside = (spread + dimensions * self.variance_floor - inside.sum(dim=1)) / (dimensions - size)
 
-        self.means = means
+        self.mass, self.means = mass, means
         self.bases = bases @ rotation.flip(-1)
         self.outside = outside.maximum(self.variance_floor)
         self.inside = inside.flip(-1).maximum(self.outside[:, None])

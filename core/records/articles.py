@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import IO, Any
 from urllib.parse import urlsplit
 
-from sentopic.core.digest import digest
+from sentopic.core.digest import digest, digest_bytes
 from sentopic.core.errors import UnreadableFile
 from sentopic.core.json_values import to_json
 from sentopic.core.records.columns import find_columns, same_name
@@ -82,18 +82,32 @@ class ArticleFile:
                     f"it has no {missing}. Its columns are {names}; name the right one with --{role}-column"
                 )
 
+    def _columns_in(self, fields: dict[str, Any]) -> dict[str, str]:
+        """An empty column gives way to the next usual one, unless the options name it."""
+        by_name = self._columns_of(tuple(fields))
+        empty = {
+            column
+            for role, column in by_name.items()
+            if fields[column] in (None, "") and not same_name(column, self._options.columns.get(role, ""))
+        }
+        if not empty:
+            return by_name
+        return by_name | self._columns_in({name: value for name, value in fields.items() if name not in empty})
+
     def _settle_date_order(self) -> DateOrder:
-        return self._options.date_order or settle_order(
-            record.fields[column]
-            for record in self._records()
-            if isinstance(record, Record) and (column := self._columns_of(tuple(record.fields)).get("date"))
-        )
+        records = (record.fields for record in self._records() if isinstance(record, Record))
+        dates = (fields[column] for fields in records if (column := self._columns_in(fields).get("date")))
+        return settle_order(dates, otherwise=self._options.date_order)
 
     def _article(self, record: Record) -> Article | BadRecord:
-        columns = self._columns_of(tuple(record.fields))
+        try:
+            as_read = _to_json(record.fields)
+        except RecursionError:
+            return BadRecord(record.number, "it is nested too deeply", "")
+        columns = self._columns_in(record.fields)
         value = {role: record.fields[column] for role, column in columns.items()}
         if problem := _text_problem(value.get("text")):
-            return BadRecord(record.number, problem, _to_json(record.fields))
+            return BadRecord(record.number, problem, as_read)
 
         text, sentence_lengths = joined(value["text"])
         published_at = parse_date(value.get("date"), self._date_order)
@@ -119,6 +133,7 @@ class ArticleFile:
             "source_file": self._name,
             "metadata": metadata,
             "record": record.number,
+            "record_hash": digest_bytes(as_read.encode()),
             "text_hash": text_hash,
             "sentence_lengths": sentence_lengths,
         }

@@ -11,8 +11,10 @@ from sentopic.core.errors import UnreadableFile
 
 DateOrder = Literal["dmy", "mdy"]
 
-_DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d{1,2})([./-])(\d{1,2})\2(?:\d{4}|\d{2})(?!\d)")
-_EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?")  # seconds, down to nanoseconds
+_DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d{1,2})([./ -])(\d{1,2})\2(?:\d{4}|\d{2})(?![\d:])")
+_SHORT_YEAR_AT_EITHER_END = re.compile(r"\d{2}-\d{2}-\d{2}(?!\d)")
+_EPOCH = re.compile(r"(?!(?:19|20)\d{10}$)(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?")  # but 202403041030 is a date
+_NAMED_OFFSET = re.compile(r"(?:GMT|UTC)([+-][\d:]+)(?: \(.*\))?")  # dateutil reverses the sign of GMT+9
 _ZONE_HOURS = {
     **{"UT": 0, "BST": 1, "CET": 1, "CEST": 2},
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
@@ -33,7 +35,7 @@ def parse_date(value: object, order: Callable[[], DateOrder]) -> datetime | None
         return None
 
 
-def settle_order(values: Iterable[object]) -> DateOrder:
+def settle_order(values: Iterable[object], otherwise: DateOrder | None) -> DateOrder:
     """The order of day and month in a file, shown by the dates that can be read only one way."""
     orders: set[DateOrder] = set()
     example = ""
@@ -44,12 +46,13 @@ def settle_order(values: Iterable[object]) -> DateOrder:
                 orders.add("dmy" if first > 12 else "mdy")
             elif first != second:
                 example = example or match[0]
-    if len(orders) != 1:
+    order = orders.pop() if len(orders) == 1 else otherwise
+    if order is None:
         raise UnreadableFile(
             f"its dates, such as {example}, do not show whether day or month comes first; "
             "add --date-order dmy or --date-order mdy"
         )
-    return orders.pop()
+    return order
 
 
 def _parse_text(text: str, order: Callable[[], DateOrder]) -> datetime:
@@ -59,6 +62,9 @@ def _parse_text(text: str, order: Callable[[], DateOrder]) -> datetime:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
+    if _SHORT_YEAR_AT_EITHER_END.match(text):
+        raise ValueError(f"{text!r} does not show which number is the year")
+    text = _NAMED_OFFSET.sub(r"\1", text)
     day_first = False
     if match := _DAY_AND_MONTH.search(text):
         first, second = int(match[1]), int(match[3])

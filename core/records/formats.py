@@ -42,7 +42,7 @@ def read_records(name: str, stream: IO[bytes]) -> Records:
         stream = cast(IO[bytes], gzip.GzipFile(fileobj=stream))
     try:
         yield from reader(stream)
-    except (gzip.BadGzipFile, zlib.error, EOFError, pa.ArrowException) as error:
+    except (gzip.BadGzipFile, zlib.error, EOFError, OverflowError, pa.ArrowException) as error:
         raise UnreadableFile(f"it is damaged or cut short ({error})") from error
     except UnicodeDecodeError as error:
         raise UnreadableFile("it is not UTF-8 text; save it as UTF-8") from error
@@ -70,9 +70,9 @@ def _read_json_lines(stream: IO[bytes]) -> Records:
         if line.isspace():
             continue
         try:
-            data = line.encode(errors="surrogateescape")
-            fields = json.loads(data, parse_constant=lambda _: None)  # Python and pandas write NaN for null
-        except UnicodeDecodeError:
+            line.encode()
+            fields = json.loads(line, parse_constant=lambda _: None)  # Python and pandas write NaN for null
+        except UnicodeEncodeError:
             yield BadRecord(number, "not UTF-8 text", line)
         except (ValueError, RecursionError):
             yield BadRecord(number, "not valid JSON", line)
@@ -92,7 +92,9 @@ def _read_csv(stream: IO[bytes]) -> Records:
     separator = max(",;\t|", key="".join(opening).count)
     if opening and opening[-1].strip("\r\n") == f"sep={separator}":  # a hint for Excel, and not the header
         opening[-1] = "\n"
-    rows = csv.reader(chain(opening, lines), delimiter=separator, skipinitialspace=True, strict=True)
+    rows = csv.reader(
+        (latest := line for line in chain(opening, lines)), delimiter=separator, skipinitialspace=True, strict=True
+    )
     header: list[str] = []
     while True:
         number = rows.line_num + 1
@@ -104,8 +106,7 @@ def _read_csv(stream: IO[bytes]) -> Records:
             # An open quotation mark swallows the lines after it, so no later record could be trusted.
             if not header or rows.line_num > number:
                 raise UnreadableFile(f"the quotation marks from line {number} on do not pair up") from error
-            yield BadRecord(number, "its quotation marks do not pair up", "")
-            continue
+            row = latest.rstrip("\r\n").split(separator)  # unquoted, as TSV often is: "We won," he said.
         if not any(map(str.strip, row)):
             continue
         if not header:

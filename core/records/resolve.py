@@ -28,6 +28,7 @@ CREATE TEMP TABLE new AS
 WITH unseen AS (
     SELECT doc_id, text_hash, published_at, source_file, record, length(text) + 100 AS weight
     FROM staged_articles ANTI JOIN stored_articles USING (doc_id)
+        ANTI JOIN stored_articles AS same_record USING (record_hash)
     WHERE source_file NOT IN ({_REJECTED_FILES})
     QUALIFY row_number() OVER (PARTITION BY doc_id ORDER BY source_file, record) = 1
 )

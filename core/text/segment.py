@@ -23,9 +23,8 @@ _ENDLESS_TOKEN = re.compile(r"(?<!\S)(?=\S{201})\S+")
 _SHORTEST_WORD = 3
 _MOST_FORMS_REMEMBERED = 500_000
 
-# Abbreviations of the news that spaCy's English lacks, and plurals whose singular means something else.
+# Abbreviations of the news that spaCy's English lacks.
 _ABBREVIATIONS = {"en": "Capt. Col. Cmdr. Det. Insp. Lt. Maj. Pres. Reps. Sens. Sgt. Sr. Supt."}
-_OWN_LEMMAS = {"en": {"media", "arms", "goods"}}
 
 
 def segment(articles: Iterable[Mapping[str, Any]]) -> pa.Table:
@@ -34,10 +33,14 @@ def segment(articles: Iterable[Mapping[str, Any]]) -> pa.Table:
     for article in articles:
         text = article["text"]
         sentences = _segmenter(article["language"]).split(text, article["sentence_lengths"])
-        for index, (start, end, lemmas) in enumerate(sentences):
-            row = (article["doc_id"], index, start, end, text[start:end], lemmas)
+        for index, (start, end, lemmas, forms) in enumerate(sentences):
+            row = (article["doc_id"], index, start, end, text[start:end], lemmas, forms)
             rows.append(dict(zip(_COLUMNS, row, strict=True)))
     return SEGMENTS.from_rows(rows)
+
+
+_Word = tuple[str, str] | tuple[None, None]  # lemma and written form, or no content word
+_Words = list[str | None]
 
 
 class _Segmenter:
@@ -48,34 +51,34 @@ class _Segmenter:
             raise SentopicError(
                 f"spaCy cannot split the language {language!r}. Give a code such as en, fr or de. ({error})"
             ) from error
-        for abbreviation in _ABBREVIATIONS.get(language, "").split():
+        self._language = str(self._nlp.lang)  # "en" for "eng" too
+        for abbreviation in _ABBREVIATIONS.get(self._language, "").split():
             self._nlp.tokenizer.add_special_case(abbreviation, [{ORTH: abbreviation}])  # type: ignore[union-attr]
-        self._language = language
         self._sentencizer = Sentencizer()
-        self.lemmas: dict[int, str | None] = {}  # by spaCy's hash of the written form
+        self.words: dict[int, _Word] = {}  # by spaCy's hash of the written form
 
-    def split(self, text: str, lengths: list[int] | None) -> Iterator[tuple[int, int, list[str | None]]]:
+    def split(self, text: str, lengths: list[int] | None) -> Iterator[tuple[int, int, _Words, _Words]]:
         tokens = self._sentencizer(self._nlp.tokenizer(_ENDLESS_TOKEN.sub(_with_spaces, text)))
-        forms, offsets, opens_sentence = tokens.to_array([ORTH, IDX, SENT_START]).reshape(-1, 3).T
+        hashes, offsets, opens_sentence = tokens.to_array([ORTH, IDX, SENT_START]).reshape(-1, 3).T
         proposals = offsets[opens_sentence == 1].tolist()
         spans = sentence_spans(text, proposals) if lengths is None else given_spans(lengths)
-        known = self.lemmas
-        lemmas = [known[form] if form in known else self._learn(form) for form in forms.tolist()]
+        known = self.words
+        words = [known.get(key) or known.setdefault(key, self._word(key)) for key in hashes.tolist()]
+        lemmas, forms = [word[0] for word in words], [word[1] for word in words]
         for (start, end), (first, last) in zip(spans, np.searchsorted(offsets, spans).tolist(), strict=True):
-            yield start, end, lemmas[first:last]
+            yield start, end, lemmas[first:last], forms[first:last]
 
-    def _learn(self, form: int) -> str | None:
-        self.lemmas[form] = self._lemma(self._nlp.vocab.strings[form])
-        return self.lemmas[form]
-
-    def _lemma(self, word: str) -> str | None:
-        if not _WORD.fullmatch(word):
-            return None
-        lemma = written = word.lower()
-        if self._language in SUPPORTED_LANGUAGES and written not in _OWN_LEMMAS.get(self._language, ()):
-            lemma = simplemma.lemmatize(word, self._language).lower()  # the case tells Wales from wales
+    def _word(self, key: int) -> _Word:
+        written = self._nlp.vocab.strings[key]
+        if not _WORD.fullmatch(written):
+            return None, None
+        lemma = form = written.lower()
+        if self._language in SUPPORTED_LANGUAGES:
+            lemma = simplemma.lemmatize(written, self._language).lower()  # the case tells Wales from wales
         stop_words = self._nlp.Defaults.stop_words
-        return None if len(lemma) < _SHORTEST_WORD or written in stop_words or lemma in stop_words else lemma
+        if min(len(lemma), len(form)) < _SHORTEST_WORD or form in stop_words or lemma in stop_words:
+            return None, None
+        return lemma, form
 
 
 def _with_spaces(token: re.Match[str]) -> str:
@@ -88,6 +91,6 @@ _segmenters: dict[str, _Segmenter] = {}
 
 def _segmenter(language: str) -> _Segmenter:
     """One per process, replaced now and then because spaCy never forgets a word."""
-    if language not in _segmenters or len(_segmenters[language].lemmas) > _MOST_FORMS_REMEMBERED:
+    if language not in _segmenters or len(_segmenters[language].words) > _MOST_FORMS_REMEMBERED:
         _segmenters[language] = _Segmenter(language)
     return _segmenters[language]

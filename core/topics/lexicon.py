@@ -1,5 +1,6 @@
 """What a model remembers of its training text: its vocabulary, and the boilerplate to be ignored."""
 
+from collections import Counter, defaultdict
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,20 @@ class Lexicon(BaseModel, frozen=True):
 
     def is_boilerplate(self, sentences: pa.Table) -> NDArray[np.bool_]:
         return _is_among(sentences, self.boilerplate)
+
+    def spellings(self, sample: pa.Table) -> list[str]:
+        """How to show each of `words`: as itself, unless it is seldom written so, as "medium" for "media"."""
+        pairs = pa.table({name: pc.list_flatten(sample[name]) for name in ("lemmas", "forms")}).drop_null()
+        counts = pairs.group_by(["lemmas", "forms"]).aggregate([([], "count_all")]).sort_by("forms")
+        written: dict[str, Counter[str]] = defaultdict(Counter)
+        for lemma, form, count in zip(*counts.to_pydict().values(), strict=True):
+            written[lemma][form] = count
+        shown, taken = [], set(self.words)
+        for lemma in self.words:
+            [(form, count)] = written[lemma].most_common(1)
+            shown.append(form if written[lemma][lemma] < count / 10 and form not in taken else lemma)
+            taken.add(shown[-1])
+        return shown
 
     def corpus(self, sentences: pa.Table) -> Corpus:
         return self._corpus(sentences, np.bincount(document_numbers(sentences)))

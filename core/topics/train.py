@@ -68,7 +68,7 @@ def train(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel |
             best_rows(model, lexicon.corpus(sampled)),
         )
         np.add.at(overlap, (old[0], new[0]), 1)
-    descriptions = describe(sample, best_rows(model, sample)[0], n_topics, lexicon.words)
+    descriptions = describe(sample, best_rows(model, sample)[0], n_topics, lexicon.spellings(sampled))
     registry, events = registry.succeed(descriptions, overlap)
     return Training(TopicModel(recipe, lexicon, model, registry), events, history)
 

@@ -69,7 +69,10 @@ PRINTERS: dict[str, Callable[[pa.Table], None]] = {"table": print_table, "csv": 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     for batch in table.to_batches(max_chunksize=10_000):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        try:
+            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        except OverflowError as error:
+            raise SentopicError("A date in the result lies outside the years 1 to 9999. Cast it to text.") from error
 
 
 def _cell(value: object) -> str:

@@ -103,6 +103,23 @@ def test_a_named_column_must_exist_but_a_remembered_one_need_not():
         read("a.csv", content, columns={"text": "typo"}, required=("text",))
 
 
+def test_an_empty_column_gives_way_to_a_filled_one():
+    record = {"full_text": None, "text": "", "body": "Here.", "id": None, "guid": "g", "title": None}
+    [article] = read("a.jsonl", json_lines([record]))
+    assert (article["text"], article["source_id"], article["title"]) == ("Here.", "g", None)
+
+
+def test_unquoted_tsv_may_open_with_a_quotation():
+    [article] = read("a.tsv", 'id\ttext\n1\t"We will win," he said.\n')
+    assert article["text"] == '"We will win," he said.'
+
+
+@pytest.mark.parametrize("depth", [600, 5000])
+def test_a_record_nested_too_deeply_costs_only_itself(depth):
+    bad, good = read("a.jsonl", '{"text": "A.", "x": ' + "[" * depth + "]" * depth + '}\n{"text": "B."}')
+    assert (bad.number, good["text"]) == (1, "B.")
+
+
 def test_the_outlet_is_the_sources_field_or_else_the_domain():
     url = {"text": "Hello.", "url": "https://www.example.org/a"}
     articles = read("a.jsonl", json_lines([url, url | {"source": {"id": 3, "name": "Daily"}}]))
@@ -123,6 +140,9 @@ def test_articles_differ_by_id_and_text_or_without_an_id_by_any_field():
         ("2024-01-31 23:30", (2024, 1, 31, 23, 30)),
         (" 2016/12/3 7:11", (2016, 12, 3, 7, 11)),
         ("Wed, 31 Jan 2024 23:30:00 EST", (2024, 2, 1, 4, 30)),
+        ("Tue Mar 05 2024 01:00:00 GMT+0900 (Japan Standard Time)", (2024, 3, 4, 16)),
+        ("202403041030", (2024, 3, 4, 10, 30)),
+        ("24-03-04", None),
         ("3 March 2024", (2024, 3, 3)),
         ("13/04/2024", (2024, 4, 13)),
         (1706743800, (2024, 1, 31, 23, 30)),
@@ -136,7 +156,13 @@ def test_dates_are_read_in_utc_or_not_at_all(value, expected):
 
 
 @pytest.mark.parametrize(
-    ("later", "options", "month"), [("25/04/2024", {}, 4), ("04/25/2024", {}, 3), ("", {"date_order": "dmy"}, 4)]
+    ("later", "options", "month"),
+    [
+        ("25/04/2024", {}, 4),
+        ("04/25/2024", {}, 3),
+        ("", {"date_order": "dmy"}, 4),
+        ("04/25/2024", {"date_order": "dmy"}, 3),
+    ],
 )
 def test_the_rest_of_the_file_settles_day_and_month(later, options, month):
     articles = read("a.csv", f"date,text\n03/04/2024,One.\n{later},Two.\n", **options)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from sentopic.core.encoding.storage import as_column
+from sentopic.core.text.segment import segment
 from sentopic.core.topics import tabulate
 from sentopic.core.topics import train as train_module
 from sentopic.core.topics.lexicon import Lexicon
@@ -51,7 +52,7 @@ def test_ids_follow_the_sentences_and_are_never_reused():
 
 def segments(documents):
     return pa.Table.from_pylist([
-        {"sentence_index": index, "text": text, "lemmas": text.lower().split()}
+        {"sentence_index": index, "text": text, "lemmas": text.lower().split(), "forms": text.lower().split()}
         for sentences in documents
         for index, text in enumerate(sentences)
     ])  # fmt: skip
@@ -63,6 +64,14 @@ def test_a_plug_is_boilerplate_and_a_much_copied_story_is_not():
     lexicon = Lexicon.learn(segments(own + wire))
     assert lexicon.boilerplate == ["subscribe now"]
     assert "subscribe" not in lexicon.words
+
+
+def test_a_lemma_that_nobody_writes_is_shown_as_its_commonest_form():
+    text = "The media kept playing. Media banks saw a bank playing."
+    sample = segment([{"doc_id": "a", "text": text, "sentence_lengths": None, "language": "eng"}])
+    lexicon = Lexicon.learn(sample)
+    assert "medium" in lexicon.words
+    assert {"media", "playing", "bank"} <= set(lexicon.spellings(sample))
 
 
 def test_training_on_more_than_its_sample_reads_the_shards_as_it_goes(monkeypatch):

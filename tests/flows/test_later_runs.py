@@ -109,6 +109,15 @@ def test_an_unreadable_file_fails_the_run_once_and_costs_no_other(run, store, tm
     assert not run([good, odd], store).published
 
 
+def test_a_column_named_for_one_source_does_not_change_how_another_is_read(run, store, tmp_path):
+    records = [record | {"summary": "In brief."} for record in articles(3, start=100)]
+    run(write(tmp_path / "a.jsonl", records[:2]), store)
+    run(write(tmp_path / "b.jsonl", [{"summary": "The bank cut rates."}]), store, text_column="summary")
+    grown = run(write(tmp_path / "a.jsonl", records), store)
+    assert (grown.n_repeats, grown.n_documents_added, grown.n_sentences_encoded) == (2, 1, 8)
+    assert run(write(tmp_path / "moved.jsonl", records), store).n_documents_added == 0
+
+
 @pytest.mark.parametrize(
     ("records", "message"),
     [([{"text": ""}], r"no usable article: no text \(1\)"), ([{"text": "Markets fell."}], "more topics")],

@@ -86,7 +86,12 @@ def test_sources_are_files_folders_and_globs(location):
     assert listed("", "/a.jsonl") == listed("/*") == wanted
     assert listed("/b[1].csv.gz", "/day=*") == wanted[1:]
     assert listed("/**/*.jsonl") == wanted[:1]
-    for source, message in {"/z.csv": "does not exist", "/z*": "No file matches", "/README.md": ".jsonl"}.items():
+    for source, message in {
+        "/z.csv": "does not exist",
+        "/z*": "No file matches",
+        "/README.md": ".jsonl",
+        "/out/files": "keeps for itself",
+    }.items():
         with pytest.raises(SentopicError, match=message):
             listed(source)
 

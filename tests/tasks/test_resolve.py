@@ -3,8 +3,8 @@
 import random
 
 from sentopic.core.records import resolve as core_resolve
-from sentopic.core.records.articles import ReadOptions
 from sentopic.core.records.resolve import Tally
+from sentopic.infra.settings import DEFAULTS
 from sentopic.infra.sources import list_sources
 from sentopic.infra.staging import staging
 from sentopic.infra.store import Store
@@ -16,7 +16,8 @@ import newsroom
 
 def resolve(folder, store):
     with staging(store, "run") as scratch:
-        receipt = read.read_files.fn(scratch, list_sources([str(folder)], store).files, ReadOptions(), "run")
+        readings = [read.Reading(file, DEFAULTS) for file in list_sources([str(folder)], store).files]
+        receipt = read.read_files.fn(scratch, readings, "run")
         resolved = resolve_records.fn(scratch, None, receipt)
     return resolved, [store.read(shard.files["articles"]).to_pylist() for shard in resolved.shards]
 

@@ -4,7 +4,9 @@ import argparse
 import io
 import logging
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 from sentopic.core.errors import SentopicError
@@ -65,6 +67,7 @@ def _run(options: argparse.Namespace) -> None:
     from sentopic.infra.environment import quiet_libraries
 
     quiet_libraries()
+    sys.unraisablehook = _repeat_lost_interrupt
     progress = logging.getLogger("sentopic")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
@@ -72,6 +75,14 @@ def _run(options: argparse.Namespace) -> None:
     settings = {name: getattr(options, name) for name in Settings.model_fields}
     summary = run(options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **settings)
     print("\n".join(summary.lines()))
+
+
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, and Dask runs one for every finished task."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _topics(options: argparse.Namespace) -> None:

@@ -79,19 +79,23 @@ def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
 
     with Record(stages.store, stages.progress) as record:
         run = Publication(
-            stages.run_id,
-            plan.settings,
-            plan.encoder,
-            model,
-            shards,
-            resolved,
-            events,
-            n_encoded,
-            record.mlflow_run_id,
+            run_id=stages.run_id,
+            settings=plan.settings,
+            encoder=plan.encoder,
+            model=model,
+            shards=shards,
+            resolved=resolved,
+            events=events,
+            n_sentences_encoded=n_encoded,
+            mlflow_run_id=record.mlflow_run_id,
         )
         manifest = stages.publish(base, run)
         summary = RunSummary(
-            stages.run_id, True, model.version, n_sentences_encoded=n_encoded, **asdict(resolved.tally)
+            stages.run_id,
+            published=True,
+            model_version=model.version,
+            n_sentences_encoded=n_encoded,
+            **asdict(resolved.tally),
         )
         summary = record.complete(manifest, summary, history)
     if read.failures:

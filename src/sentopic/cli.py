@@ -25,7 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (SentopicError, OSError) as error:
         print(f"sentopic: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except BaseException as error:
+        # Pydantic wraps a Ctrl-C that lands in one of its callbacks.
+        if not isinstance(error, KeyboardInterrupt) and not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
         print("sentopic: interrupted.", file=sys.stderr)
         return 130
     return 0

@@ -33,13 +33,13 @@ class Encoder:
     """Encodes in half precision where that is faster and agrees with the model as published."""
 
     def __init__(self, model: SentenceTransformer, dtype: torch.dtype | None = None) -> None:
-        self._model = model.eval()
+        self._model = model.eval().float()  # a checkpoint saved in half precision would crawl on other hardware
         self._prompt = model.prompts.get(model.default_prompt_name or "")
         self._tokens_per_batch = _TOKENS_PER_BATCH.get(model.device.type, _TOKENS_PER_BATCH["cpu"])
         self._tokenising = threading.Lock()  # a Hugging Face tokenizer takes one caller at a time
         # Static tables and routers have no padded batches to save on; flash attention already packs them.
         self._batches_tokens = isinstance(model[0], Transformer) and not model[0].can_flatten_inputs
-        self.dtype = next(model.parameters(), torch.empty(0)).dtype
+        self.dtype = torch.float32
         if self._batches_tokens:
             self._try_precision(dtype or fastest_dtype(model.device))
 
@@ -57,7 +57,7 @@ class Encoder:
         if dtype == self.dtype:
             return
         published, expected = self._model, self._encode(_PROBES)
-        self._model = copy.deepcopy(published).float()
+        self._model = copy.deepcopy(published)
         self._model[0].to(dtype)
         self._model[0].register_forward_hook(_widen_token_embeddings)
         cosines = torch.cosine_similarity(torch.from_numpy(expected), torch.from_numpy(self._encode(_PROBES)))

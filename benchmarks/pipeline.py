@@ -10,11 +10,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sklearn.metrics import adjusted_rand_score
 
 from sentopic import Results
+from sentopic.infra.environment import disable_telemetry
 
 from corpora import argument_parser, read_corpus
 
@@ -58,13 +61,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, store = Path(folder, "articles.jsonl"), Path(folder, "store")
         source.write_text("".join(json.dumps(article) + "\n" for article in articles))
+        for service in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI"):  # a benchmark has no business on real ones
+            os.environ.pop(service, None)
         # A first run on a new machine: Prefect and MLflow have their databases to create.
         os.environ.update(SENTOPIC_HOME=f"{folder}/home", PREFECT_HOME=f"{folder}/prefect", SENTOPIC_STORE=str(store))
 
         print(f"{options.corpus}, {count:,} articles")
         first_run, output = timed("-m", "sentopic", "run", str(source), "--topics", options.topics)
-        query = "SELECT (metadata ->> 'number')::INT, topic_id FROM sentences JOIN documents USING (doc_id)"
-        report("sentopic run", first_run, list(zip(*Results(store).sql(query).to_pydict().values(), strict=True)))
+        report("sentopic run", first_run, stored_pairs(store))
         print(*(f"  {line}" for line in output.splitlines() if line.startswith("Seconds")))
         for name, arguments in {
             "the same command again": ["run", str(source)],
@@ -74,15 +78,39 @@ def main() -> None:
         }.items():
             print(f"{name:22} {timed('-m', 'sentopic', *arguments)[0]:6.1f} s")
 
+        deployed = Path(folder, "deployed")
+        report("the deployed flow", run_deployed(source, deployed, options.topics), stored_pairs(deployed))
         for name, script in SCRIPTS.items():
             if "BERTopic" not in name or importlib.util.find_spec("bertopic"):
                 seconds, output = timed("-c", _READ + script, str(source), options.topics)
                 report(name, seconds, json.loads(output))
 
 
-def timed(*arguments: str) -> tuple[float, str]:
+def stored_pairs(store: Path) -> list[tuple[int, int]]:
+    query = "SELECT (metadata ->> 'number')::INT, topic_id FROM sentences JOIN documents USING (doc_id)"
+    return list(zip(*Results(store).sql(query).to_pydict().values(), strict=True))
+
+
+def run_deployed(source: Path, store: Path, topics: str) -> float:
+    """Seconds for a Prefect worker to start, take the run and finish it, with the server already up."""
+    disable_telemetry()
+    from prefect.settings import PREFECT_API_URL
+
+    from sentopic.infra.prefect_server import prefect_server
+
+    settings = {"topics": int(topics) if topics.isdigit() else topics}
+    with prefect_server(meanwhile=lambda: None):
+        where = {"PREFECT_API_URL": PREFECT_API_URL.value(), "SENTOPIC_SOURCE": source, "SENTOPIC_STORE": store}
+        prefect = partial(timed, "-m", "prefect", cwd=Path(__file__).parents[1], env=os.environ | where)
+        prefect("work-pool", "create", "sentopic", "--type", "process")
+        prefect("--no-prompt", "deploy", "--all")
+        prefect("deployment", "run", "sentopic/nightly", "--param", f"settings={json.dumps(settings)}")
+        return prefect("worker", "start", "--pool", "sentopic", "--run-once")[0]
+
+
+def timed(*arguments: str, **options: Any) -> tuple[float, str]:
     started = time.perf_counter()
-    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False)
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False, **options)
     if result.returncode:
         sys.exit(result.stderr)
     return time.perf_counter() - started, result.stdout

@@ -79,7 +79,8 @@ SENTENCES = Table("sentences", "One row per sentence, copies included.", ("doc_i
     Column("probability", DOUBLE, "The model's probability for that topic."),
     Column("is_boilerplate", BOOLEAN,
            "Whether the sentence recurs across many otherwise different articles, as a newsletter plug "
-           "does. Such sentences are left out of training and of `topic_trends`."),
+           "does. It takes the topic and probability of the sentence next to it, and is left out of "
+           "training and of `topic_trends`."),
     Column("model_version", INTEGER, "The model that assigned the topic, as in `runs`."),
 ))
 

@@ -49,8 +49,18 @@ class Lexicon(BaseModel, frozen=True):
             taken.add(shown[-1])
         return shown
 
-    def corpus(self, sentences: pa.Table) -> Corpus:
-        return self._corpus(sentences, np.bincount(document_numbers(sentences)))
+    def corpus(self, sentences: pa.Table) -> tuple[Corpus, NDArray[np.int64]]:
+        """What the model is to judge, and for each sentence the row of it that gives the verdict.
+
+        Boilerplate goes with the sentence before it, or the first one after. Judged for itself, a sign-off
+        that ends every article would put them all under whichever topic it happens to resemble.
+        """
+        document = document_numbers(sentences)
+        judged = ~self.is_boilerplate(sentences)
+        judged |= (np.bincount(document, weights=judged) == 0)[document]  # an article with nothing else
+        lengths = np.bincount(document[judged])
+        first_rows = np.cumsum(lengths) - lengths
+        return self._corpus(sentences.filter(judged), lengths), np.maximum(np.cumsum(judged) - 1, first_rows[document])
 
     def training_corpus(self, sentences: pa.Table) -> Corpus:
         kept = ~self.is_boilerplate(sentences)

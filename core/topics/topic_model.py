@@ -43,20 +43,27 @@ class TopicModel:
 
     def posteriors(self, sentences: pa.Table) -> NDArray[np.float32]:
         """(sentences, topics), with the columns in order of topic id."""
-        parts = [posterior.topics.cpu() for _, posterior in self.model.infer(self._corpus(sentences))]
+        corpus, verdicts = self._corpus(sentences)
+        parts = [posterior.topics.cpu() for _, posterior in self.model.infer(corpus)]
         posteriors = torch.cat([torch.empty(0, self.model.shape.n_topics), *parts]).numpy()
-        return posteriors[:, np.argsort(self.registry.row_ids)]
+        return posteriors[verdicts][:, np.argsort(self.registry.row_ids)]
+
+    def rows(self, sentences: pa.Table) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Each sentence's row of the model, and its probability."""
+        corpus, verdicts = self._corpus(sentences)
+        rows, probabilities = best_rows(self.model, corpus)
+        return rows[verdicts], probabilities[verdicts]
 
     def assign(self, sentences: pa.Table) -> pa.Table:
         """`sentences` with the columns topic_id, probability and is_boilerplate."""
-        rows, probabilities = best_rows(self.model, self._corpus(sentences))
+        rows, probabilities = self.rows(sentences)
         return (
             sentences.append_column("topic_id", pa.array(np.array(self.registry.row_ids, np.int32)[rows]))
             .append_column("probability", pa.array(probabilities))
             .append_column("is_boilerplate", pa.array(self.lexicon.is_boilerplate(sentences)))
         )
 
-    def _corpus(self, sentences: pa.Table) -> Corpus:
+    def _corpus(self, sentences: pa.Table) -> tuple[Corpus, NDArray[np.int64]]:
         found, fitted = sentences["embedding"].type.list_size, self.model.shape.dimensions
         if found != fitted:
             raise SentopicError(

@@ -1,6 +1,7 @@
 """From encoded shards to a model with named topics. The flow and the Python class both come through here."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -60,17 +61,13 @@ def train(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel |
         parts = [Part(shard.n_sentences, partial(read, shard)) for shard in shards]
     model, history = fit(sample, parts, n_topics, recipe.name, recipe.seed, best_device())
 
-    registry = previous.registry if previous else Registry()
-    overlap = np.zeros((len(registry.row_ids), n_topics), np.int64)
+    fitted = TopicModel(recipe, lexicon, model, previous.registry if previous else Registry())
+    overlap = np.zeros((len(fitted.registry.row_ids), n_topics), np.int64)
     if previous:
-        old, new = (
-            best_rows(previous.model, previous.lexicon.corpus(sampled)),
-            best_rows(model, lexicon.corpus(sampled)),
-        )
-        np.add.at(overlap, (old[0], new[0]), 1)
+        np.add.at(overlap, (previous.rows(sampled)[0], fitted.rows(sampled)[0]), 1)
     descriptions = describe(sample, best_rows(model, sample)[0], n_topics, lexicon.spellings(sampled))
-    registry, events = registry.succeed(descriptions, overlap)
-    return Training(TopicModel(recipe, lexicon, model, registry), events, history)
+    registry, events = fitted.registry.succeed(descriptions, overlap)
+    return Training(replace(fitted, registry=registry), events, history)
 
 
 def _sample(shards: Sequence[EncodedShard], size: int, random: np.random.Generator) -> pa.Table:

@@ -66,6 +66,14 @@ def test_a_plug_is_boilerplate_and_a_much_copied_story_is_not():
     assert "subscribe" not in lexicon.words
 
 
+def test_boilerplate_goes_with_a_neighbour_in_its_own_article():
+    sentences = segments([["plug", "one", "two", "plug"], ["plug", "plug"], ["plug", "three"]])
+    sentences = sentences.append_column("embedding", as_column(np.arange(8)[:, None]))
+    corpus, verdicts = Lexicon(words=["one"], boilerplate=["plug"]).corpus(sentences)
+    assert corpus.lengths.tolist() == [2, 2, 1]
+    assert corpus.embeddings[verdicts, 0].tolist() == [1, 1, 2, 2, 4, 5, 7, 7]
+
+
 def test_a_lemma_that_nobody_writes_is_shown_as_its_commonest_form():
     text = "The media kept playing. Media banks saw a bank playing."
     sample = segment([{"doc_id": "a", "text": text, "sentence_lengths": None, "language": "eng"}])

@@ -29,7 +29,7 @@ def rows(results):
 def test_the_topics_are_the_subjects(rows):
     pairs = rows("""
         SELECT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)
-        WHERE source_id != 'mixed' AND NOT is_boilerplate
+        WHERE source_id != 'mixed'
     """)
     assert adjusted_rand_score(*zip(*pairs, strict=True)) == 1
     shares = rows("SELECT share FROM document_topics JOIN documents USING (doc_id) WHERE source_id = 'mixed'")

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sysconfig
+import time
 import zipfile
 from pathlib import Path
 
@@ -85,7 +86,8 @@ def test_a_run_that_is_stopped_ends_quietly_and_leaves_no_process(first_night, t
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
     ) as process:
-        assert any(line.startswith("resolve") for line in process.stderr)
+        assert any(line.startswith("encode") for line in process.stderr)
+        time.sleep(1)  # into the task, which takes seconds to load its encoder
         if ending == "ctrl-c":
             os.killpg(process.pid, signal.SIGINT)
         else:

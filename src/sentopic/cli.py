@@ -4,13 +4,12 @@ import argparse
 import io
 import logging
 import os
-import signal
 import sys
-import threading
 from collections.abc import Sequence
 
 from sentopic.core.errors import SentopicError
 from sentopic.infra.settings import Settings
+from sentopic.interrupts import dependable_ctrl_c
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,17 +17,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # articles hold any character, whatever the locale
     try:
-        options.command(options)
+        with dependable_ctrl_c():
+            options.command(options)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (SentopicError, OSError) as error:
         print(f"sentopic: {error}", file=sys.stderr)
         return 1
-    except BaseException as error:
-        # Pydantic wraps a Ctrl-C that lands in one of its callbacks.
-        if not isinstance(error, KeyboardInterrupt) and not isinstance(error.__cause__, KeyboardInterrupt):
-            raise
+    except KeyboardInterrupt:
         print("sentopic: interrupted.", file=sys.stderr)
         return 130
     return 0
@@ -70,7 +67,6 @@ def _run(options: argparse.Namespace) -> None:
     from sentopic.infra.environment import quiet_libraries
 
     quiet_libraries()
-    sys.unraisablehook = _repeat_lost_interrupt
     progress = logging.getLogger("sentopic")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
@@ -78,14 +74,6 @@ def _run(options: argparse.Namespace) -> None:
     settings = {name: getattr(options, name) for name in Settings.model_fields}
     summary = run(options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **settings)
     print("\n".join(summary.lines()))
-
-
-def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
-    """Python drops a Ctrl-C that lands in a finaliser, and Dask runs one for every finished task."""
-    if lost.exc_type is KeyboardInterrupt:
-        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
-    else:
-        sys.__unraisablehook__(lost)
 
 
 def _topics(options: argparse.Namespace) -> None:

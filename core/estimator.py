@@ -16,7 +16,7 @@ from sentopic.core.errors import SentopicError
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
 from sentopic.core.text.given import MAX_TEXT_CHARACTERS, Text, joined
 from sentopic.core.topics.recipe import Recipe
-from sentopic.core.topics.saved import MODEL_FILES
+from sentopic.core.topics.saved import MODEL_FILES, write_folder
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import EncodedShard, train
 
@@ -108,10 +108,7 @@ class SentenceETM:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model as safetensors and JSON."""
-        files = self._model().to_files()
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
+        write_folder(Path(folder), self._model().to_files())
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:

@@ -45,8 +45,6 @@ class Cluster:
         self, task: Task[..., Receipt], calls: Sequence[Mapping[str, Any]], *, prefer_gpu: bool = False
     ) -> Iterator[Receipt]:
         """Run `task` once per call, and yield the receipts in order. The first failure is raised."""
-        if not calls:
-            return
         # A task that asks for a GPU where there is none would wait for ever.
         needs = {"GPU": 1} if prefer_gpu and self._has_gpu_worker() else {}
         with dask.annotate(resources=needs):

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from sentopic.core.digest import digest
 from sentopic.core.topics.metrics import diversity
-from sentopic.core.topics.saved import CARD_FILE, WEIGHTS_FILE
+from sentopic.core.topics.saved import CARD_FILE, WEIGHTS_FILE, write_folder
 from sentopic.infra.environment import disable_telemetry, home, set_defaults
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.store import Store
@@ -99,9 +99,7 @@ class TrackedRun:
         else:
             with tempfile.TemporaryDirectory() as folder:
                 data, model = Path(folder, "sentence-etm"), Path(folder, "model")
-                data.mkdir()
-                for name, content in files.items():
-                    (data / name).write_bytes(content)
+                write_folder(data, files)
                 save_model(
                     model,
                     loader_module="sentopic.infra.serving",

@@ -14,11 +14,12 @@ from sentopic.core.encoding.identity import DEFAULT_ENCODER, EncoderId, identify
 from sentopic.core.encoding.storage import as_column, quantise
 from sentopic.core.errors import SentopicError
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
+from sentopic.core.shards import EncodedShard
 from sentopic.core.text.given import MAX_TEXT_CHARACTERS, Text, joined
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.saved import MODEL_FILES, write_folder
 from sentopic.core.topics.topic_model import TopicModel
-from sentopic.core.topics.train import EncodedShard, train
+from sentopic.core.topics.train import train
 
 _RESULT_COLUMNS = ["document", "sentence_index", "text", "topic_id", "probability"]
 
@@ -93,7 +94,7 @@ class SentenceETM:
         return assigned.select(_RESULT_COLUMNS)
 
     def posteriors(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> NDArray[np.float32]:
-        """(sentences, topics) probabilities. The columns are the active topics, in order of id."""
+        """(sentences, topics) probabilities. The columns are the topics that are not retired, in order of id."""
         return self._model().posteriors(self._prepared(self._articles(texts), embeddings))
 
     def proportions(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> NDArray[np.float32]:

@@ -1,5 +1,8 @@
 """A shard's working files: what the stages hand to each other, beside the published tables."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -32,6 +35,11 @@ COUNTS = Table("counts", "A shard's share of the summary tables.", ("day", "topi
 # fmt: on
 
 EMBEDDINGS = "embeddings"  # row for row with the segments; its schema depends on the encoder's width
+
+
+class EncodedShard(NamedTuple):
+    n_sentences: int
+    read: Callable[[], pa.Table]  # segments with an `embedding` column
 
 
 def document_numbers(sentences: pa.Table) -> NDArray[np.int64]:

@@ -105,7 +105,7 @@ DOCUMENT_TOPICS = Table(
 
 TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id",), (
     Column("topic_id", INTEGER, "Lasts from run to run, and is never reused."),
-    Column("label", TEXT, "A short name made of the first top words."),
+    Column("label", TEXT, "A short name made of top words, such as Oil & OPEC. Only retired topics may repeat one."),
     Column("top_words", TEXT, "The first ten words of `topic_words`, separated by commas."),
     Column("n_sentences", BIGINT,
            "Sentences on the topic, copies and boilerplate included. Sums over topics."),
@@ -113,16 +113,17 @@ TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id
            "Articles with a sentence on the topic, copies included. Does not sum over topics."),
     Column("coherence", DOUBLE,
            "Mean NPMI of the top ten words over the articles of the training sample, from -1 to 1."),
-    Column("status", TEXT, "`active`, or `retired` once a refit has found no successor to it."),
+    Column("status", TEXT,
+           "`active`; `background` for filler such as bylines; `retired` once a refit has found no successor to it."),
 ))
 
 TOPIC_WORDS = Table("topic_words", "One row per top word, at most 25 per topic.", ("topic_id", "rank"), (
     _TOPIC_ID,
     Column("rank", INTEGER, "1 for the most telling word."),
-    Column("word", TEXT, "A lower-case lemma or, where that is seldom written, its commonest form."),
+    Column("word", TEXT, "A word or phrase in lower case, as the topic's sentences most often write it."),
     Column("weight", DOUBLE,
            "p · ln(p / q), for the word's frequency p in the topic and q in the training sample. "
-           "The logarithm counts as at least 0.001."),
+           "The page on the model says how they are counted."),
 ))
 
 TOPIC_TRENDS = Table(

@@ -1,19 +1,27 @@
-"""Starting the flow from a program or the command line, with whatever it needs embedded."""
+"""Starting a flow from a program or the command line, with whatever it needs embedded."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import asdict
 from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from pydantic import ValidationError
 
 from sentopic.core.errors import SentopicError
+from sentopic.core.topics import scores
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.environment import disable_telemetry
 from sentopic.infra.locations import absolute
 from sentopic.infra.settings import Settings
+from sentopic.infra.store import Store
 
 Location = str | PathLike[str]
+
+_PICTURES = (".png", ".svg", ".pdf")
 
 
 def run(
@@ -30,13 +38,45 @@ def run(
     locations = [absolute(source) for source in ([sources] if isinstance(sources, str | PathLike) else sources)]
     target = absolute(store)
 
-    disable_telemetry()  # Prefect reads this as it is imported
-    from sentopic.infra.prefect_server import prefect_server
-
-    with prefect_server(meanwhile=lambda: import_module("sentopic.flows.run")):
+    with _prefect_for("sentopic.flows.run"):
         from sentopic.flows.run import run_flow
 
         return run_flow(locations, target, given, refit, scheduler)
+
+
+def sweep(
+    store: Location,
+    topics: Iterable[int | str] = (),
+    *,
+    model: str | None = None,
+    seed: int | str | None = None,
+    scheduler: str | None = None,
+    plot: Location | None = None,
+) -> pa.Table:
+    """What `sentopic sweep` does: a row of scores for each of `topics`, and their picture in the file `plot`."""
+    if isinstance(topics, str | int):
+        raise SentopicError('Give the numbers of topics as a list, such as [10, 20, "auto"].')
+    counts = [count for asked in topics if (count := _validated({"topics": asked}).topics)]
+    given = _validated({"model": model, "seed": seed})
+    if plot is not None and not (Path(plot).suffix in _PICTURES and Path(plot).parent.is_dir()):
+        raise SentopicError(f"The plot needs a file in an existing folder, ending in {', '.join(_PICTURES)}.")
+    source = absolute(store)
+    Store(source).published()  # a mistyped store should not wait for Prefect
+
+    with _prefect_for("sentopic.flows.sweep"):
+        from sentopic.flows.sweep import sweep_flow
+
+        results = sweep_flow(source, counts, given.model, given.seed, scheduler)
+    if plot is not None:
+        scores.plot(results).savefig(Path(plot))
+    return pa.Table.from_pylist([asdict(result) for result in results])
+
+
+def _prefect_for(flow_module: str) -> AbstractContextManager[object]:
+    disable_telemetry()  # Prefect reads this as it is imported
+    from sentopic.infra.prefect_server import prefect_server
+
+    return prefect_server(meanwhile=lambda: import_module(flow_module))
 
 
 def _validated(settings: dict[str, Any]) -> Settings:

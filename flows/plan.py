@@ -37,7 +37,7 @@ def make_plan(sources: list[str], store: Store, given: Settings, refit: bool) ->
     if base:
         _refuse_silent_changes(given, base, refit)
     settings = given.over(base.settings if base else DEFAULTS)
-    assert settings.encoder and settings.language and settings.model and settings.seed is not None  # noqa: PT018
+    assert settings.encoder
 
     files, other_formats = list_sources(sources, store)
     readings = list(_readings(files, _ledger(store, base), given, settings))
@@ -45,15 +45,9 @@ def make_plan(sources: list[str], store: Store, given: Settings, refit: bool) ->
         raise SentopicError(f"There is no file to read in {', '.join(sources)}. Sources end in {EXTENSIONS}.")
 
     encoder = base.encoder if base else identify_encoder(settings.encoder)
-    recipe = Recipe(
-        name=settings.model,
-        n_topics=None if settings.topics == "auto" else settings.topics,
-        seed=settings.seed,
-        language=settings.language,
-        encoder=encoder,
-    )
+    recipe = settings.recipe(encoder) if refit or not base else None
     settings = settings.model_copy(update={"encoder": encoder.name})
-    return Plan(base, settings, encoder, readings, other_formats, recipe if refit or not base else None)
+    return Plan(base, settings, encoder, readings, other_formats, recipe)
 
 
 def _refuse_silent_changes(given: Settings, base: Manifest, refit: bool) -> None:

@@ -7,9 +7,11 @@ from dataclasses import asdict, replace
 from prefect.artifacts import create_markdown_artifact
 from prefect.runtime import flow_run
 
+from sentopic.core.topics.scores import Scores
 from sentopic.flows.progress import Progress
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.manifest import Manifest, StoredFile
+from sentopic.infra.settings import Settings
 from sentopic.infra.store import Store
 from sentopic.infra.tracking import TrackedRun
 
@@ -51,6 +53,14 @@ class Record:
         create_markdown_artifact(_markdown(manifest, summary), key="sentopic-summary")
         return summary
 
+    def complete_sweep(self, manifest: Manifest, settings: Settings, sweep: list[Scores]) -> None:
+        if tracked := self._tracked:
+            parameters = settings.model_dump(include={"model", "seed", "encoder"})
+            with self._forgiving():
+                tracked.log_sweep(parameters | {"store": self._store.location, "run_id": manifest.run_id}, sweep)
+                self._complete = True
+                self._progress.say(f"MLflow has the scores and their plot: run {tracked.run_id} in {tracked.location}")
+
     @contextmanager
     def _forgiving(self) -> Iterator[None]:
         with self._progress.timed("mlflow"):
@@ -63,10 +73,11 @@ class Record:
 
 
 def _markdown(manifest: Manifest, summary: RunSummary) -> str:
-    topics = sorted(manifest.model.registry.active, key=lambda topic: -topic.n_sentences)
     rows = [
-        f"| {topic.topic_id} | {topic.n_sentences:,} | {topic.description.top_words.translate(_MARKDOWN_ESCAPES)} |"
-        for topic in topics
+        f"| {topic.topic_id} | {topic.label.translate(_MARKDOWN_ESCAPES)} | {topic.status} | {topic.n_sentences:,} "
+        f"| {topic.description.top_words.translate(_MARKDOWN_ESCAPES)} |"
+        for topic in manifest.model.registry.current
     ]
     facts = [f"- {line.translate(_MARKDOWN_ESCAPES)}" for line in summary.lines()]
-    return "\n".join([*facts, "", "| Topic | Sentences | Top words |", "|--:|--:|:--|", *rows])
+    header = ["| Topic | Label | Status | Sentences | Top words |", "|--:|:--|:--|--:|:--|"]
+    return "\n".join([*facts, "", *header, *rows])

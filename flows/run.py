@@ -5,7 +5,6 @@ from dataclasses import asdict
 from prefect import flow
 from prefect.runtime import flow_run
 
-from sentopic.core.errors import SentopicError
 from sentopic.flows.plan import Plan, make_plan
 from sentopic.flows.progress import Progress
 from sentopic.flows.record import Record
@@ -13,7 +12,7 @@ from sentopic.flows.stages import Stages
 from sentopic.flows.summary import RunSummary, unreadable_files
 from sentopic.infra.cluster import Cluster
 from sentopic.infra.environment import disable_telemetry
-from sentopic.infra.locations import absolute
+from sentopic.infra.locations import require_absolute
 from sentopic.infra.mirror import repair_mirror
 from sentopic.infra.settings import Settings
 from sentopic.infra.staging import staging
@@ -41,11 +40,7 @@ def run_flow(
         scheduler: The address of a Dask scheduler. Unset, the run starts a local cluster.
     """
     disable_telemetry()
-    for location in (*sources, store):
-        # A deployed run works in a temporary folder, and a store made there would vanish with it.
-        if "://" not in location and not location.startswith(("/", "~")):
-            raise SentopicError(f"{location!r} is a relative path. Give an absolute one, or an s3:// address.")
-    sources, target = [absolute(source) for source in sources], Store(store)
+    sources, target = [require_absolute(source) for source in sources], Store(require_absolute(store))
     run_id, progress = str(flow_run.id), Progress()
 
     with Cluster(scheduler) as cluster:

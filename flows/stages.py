@@ -78,7 +78,10 @@ class Stages:
     def train(self, shards: list[Shard], recipe: Recipe, base: Manifest | None) -> TrainReceipt:
         previous = base.model if base else None
         call = {"staging": self.staging, "shards": _originals(shards), "recipe": recipe, "previous": previous}
-        return self._run("train", train_model, [call], prefer_gpu=True)[0]
+        [trained] = self._run("train", train_model, [call], prefer_gpu=True)
+        if (found := len(trained.model.registry.row_ids)) < (recipe.n_topics or 0):
+            self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
+        return trained
 
     def assign(self, shards: list[Shard], model: StoredModel, settled: list[Shard]) -> list[Shard]:
         """`settled` are the store's other shards, which keep their topics and may hold originals."""

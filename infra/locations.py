@@ -37,6 +37,13 @@ def absolute(location: str | os.PathLike[str]) -> str:
     return _S3 + rest.rstrip("/")
 
 
+def require_absolute(location: str) -> str:
+    """`absolute`, for a flow. A deployed run works in a temporary folder, and a store made there would vanish."""
+    if "://" not in location and not location.startswith(("/", "~")):
+        raise SentopicError(f"{location!r} is a relative path. Give an absolute one, or an s3:// address.")
+    return absolute(location)
+
+
 def filesystem(location: str) -> AbstractFileSystem:
     # A cached listing would hide what other processes have just written.
     return fsspec.filesystem("s3", use_listings_cache=False) if is_s3(location) else fsspec.filesystem("file")

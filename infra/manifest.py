@@ -9,7 +9,7 @@ from sentopic.core.shards import ARTICLES
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.settings import Settings
 
-FORMAT_VERSION = 1  # raise it for any change that an older release could not read, a new setting included
+FORMAT_VERSION = 2  # raise it for any change that an older release could not read, a new setting included
 
 
 class StoredFile(BaseModel, frozen=True):

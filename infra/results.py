@@ -21,10 +21,7 @@ class Results:
 
     def __init__(self, store: str | PathLike[str]) -> None:
         self._store = Store(store)
-        manifest = self._store.head()
-        if manifest is None:
-            raise SentopicError(f"There is no published run in {self._store.location}. Make one with `sentopic run`.")
-        self._manifest = manifest
+        self._manifest = self._store.published()
 
     def sql(self, query: str) -> pa.Table:
         """Run DuckDB SQL over the published tables."""
@@ -41,8 +38,9 @@ class Results:
                 raise SentopicError(str(error)) from error
 
     def topics(self) -> pa.Table:
-        """The `topics` table, largest first."""
-        return self._manifest.model.registry.topics_table().sort_by([("n_sentences", "descending")])
+        """The `topics` table: subjects, then background, then retired topics, each largest first."""
+        registry = self._manifest.model.registry
+        return registry.topics_table(registry.listed)
 
     def model(self) -> "SentenceETM":
         """The store's model, which gives new texts the store's topic ids."""

@@ -4,15 +4,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from sentopic.core.encoding.identity import DEFAULT_ENCODER
+from sentopic.core.encoding.identity import DEFAULT_ENCODER, EncoderId
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
+from sentopic.core.topics.recipe import Recipe
+
+MOST_TOPICS = 1000
+TopicCount = Annotated[int, Field(ge=1, le=MOST_TOPICS)]
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
     """Whatever is left unset keeps the store's value, or on a first run takes the default."""
 
-    topics: Annotated[int, Field(ge=1, le=1000)] | Literal["auto"] | None = Field(
-        None, description="The number of topics, up to 1000, or auto (the default) to go by the corpus size."
+    topics: TopicCount | Literal["auto"] | None = Field(
+        None, description=f"The number of topics, up to {MOST_TOPICS}, or auto (the default) to let the data choose."
     )
     encoder: str | None = Field(
         None, description=f"A sentence-transformers model, by name or folder. Default: {DEFAULT_ENCODER}."
@@ -31,6 +35,12 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     def over(self, stored: Self) -> Self:
         return stored.model_copy(update=self.model_dump(exclude_none=True))
+
+    def recipe(self, encoder: EncoderId) -> Recipe:
+        """For settings that have been laid `over` a store's or the defaults."""
+        assert self.language and self.model and self.seed is not None  # noqa: PT018
+        n_topics = None if self.topics == "auto" else self.topics
+        return Recipe(name=self.model, n_topics=n_topics, seed=self.seed, language=self.language, encoder=encoder)
 
     @property
     def for_reading(self) -> "Settings":

@@ -47,6 +47,12 @@ class Store:
             names = [name for name in self.sizes(MANIFESTS) if re.fullmatch(r"\d{8}\.json", name)]
             return self.manifest(int(max(names).removesuffix(".json"))) if names else None
 
+    def published(self) -> Manifest:
+        """`head`, for callers that need one."""
+        if (manifest := self.head()) is None:
+            raise SentopicError(f"There is no published run in {self.location}. Make one with `sentopic run`.")
+        return manifest
+
     def manifest(self, number: int) -> Manifest:
         path = manifest_path(number)
         try:

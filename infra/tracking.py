@@ -6,6 +6,7 @@ import re
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 
@@ -14,6 +15,7 @@ from filelock import FileLock
 from sentopic.core.digest import digest
 from sentopic.core.topics.metrics import diversity
 from sentopic.core.topics.saved import CARD_FILE, WEIGHTS_FILE, write_folder
+from sentopic.core.topics.scores import Scores, plot
 from sentopic.infra.environment import disable_telemetry, home, set_defaults
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.store import Store
@@ -53,9 +55,8 @@ class TrackedRun:
 
     def log(self, manifest: Manifest, figures: Mapping[str, float], history: Sequence[Mapping[str, float]]) -> None:
         """Record a published run, and point the alias at the store's model."""
-        from mlflow.entities import Metric, Param
-
-        topics = manifest.model.registry.active
+        registry = manifest.model.registry
+        topics = registry.current
         parameters = manifest.settings.model_dump(exclude_none=True) | {
             "store": self._store.location,
             "run_id": manifest.run_id,
@@ -67,20 +68,44 @@ class TrackedRun:
             "coherence": sum(topic.description.coherence for topic in topics) / len(topics),
             "diversity": diversity([topic.description.words for topic in topics]),
         }
-        now = int(time.time() * 1000)
-        metrics = [Metric(name, value, now, 0) for name, value in {**figures, **scores}.items()]
-        metrics += [
-            Metric(name, value, now, step) for step, values in enumerate(history) for name, value in values.items()
-        ]
         model_files = self._store.read_model(manifest.model)
         parameters |= json.loads(model_files[CARD_FILE])["preset"]
-        self._client.log_batch(self.run_id, metrics, [Param(key, str(value)) for key, value in parameters.items()])
-        self._client.log_table(self.run_id, manifest.model.registry.topics_table().to_pydict(), "topics.json")
+        self._log_batch(self.run_id, parameters, [{**figures, **scores}])
+        self._log_batch(self.run_id, {}, history)
+        self._client.log_table(self.run_id, registry.topics_table(registry.listed).to_pydict(), "topics.json")
         self._promote(model_files, digest(manifest.model.version, manifest.model.files[WEIGHTS_FILE].path))
+        self._client.set_terminated(self.run_id)
+
+    def log_sweep(self, parameters: Mapping[str, object], sweep: Sequence[Scores]) -> None:
+        """Record a sweep, with a child run for each number of topics."""
+        self._log_batch(self.run_id, parameters, [])
+        for scores in sweep:
+            name = f"{scores.n_topics} topics" + " (auto)" * scores.is_auto
+            tags = {"mlflow.parentRunId": self.run_id}
+            child = self._client.create_run(self._run.experiment_id, tags=tags, run_name=name).info.run_id
+            figures = asdict(scores)
+            choice = {key: figures.pop(key) for key in ("n_topics", "is_auto")}
+            self._log_batch(child, {**parameters, **choice}, [figures])
+            self._client.set_terminated(child)
+        self._client.log_figure(self.run_id, plot(sweep), "sweep.png")
         self._client.set_terminated(self.run_id)
 
     def fail(self) -> None:
         self._client.set_terminated(self.run_id, "FAILED")
+
+    def _log_batch(
+        self, run_id: str, parameters: Mapping[str, object], steps: Sequence[Mapping[str, float | None]]
+    ) -> None:
+        from mlflow.entities import Metric, Param
+
+        now = int(time.time() * 1000)
+        metrics = [
+            Metric(name, value, now, step)
+            for step, values in enumerate(steps)
+            for name, value in values.items()
+            if value is not None
+        ]
+        self._client.log_batch(run_id, metrics, [Param(key, str(value)) for key, value in parameters.items()])
 
     def _experiment(self, artifacts: str | None) -> str:
         if experiment := self._client.get_experiment_by_name(self._name):

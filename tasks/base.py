@@ -5,6 +5,7 @@ inside their bodies: only workers need them, and they would cost the flow's own 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import State
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.shards import EMBEDDINGS, SEGMENTS
+from sentopic.core.shards import EMBEDDINGS, SEGMENTS, EncodedShard
 from sentopic.infra.manifest import Shard
 from sentopic.infra.store import CommitConflict, Store
 
@@ -41,3 +42,7 @@ def read_encoded(store: Store, shard: Shard) -> pa.Table:
     """A shard's segments with their `embedding` column."""
     embeddings = store.read(shard.files[EMBEDDINGS], ["embedding"])
     return store.read(shard.files[SEGMENTS.name]).append_column("embedding", embeddings["embedding"])
+
+
+def encoded_shards(store: Store, shards: list[Shard]) -> list[EncodedShard]:
+    return [EncodedShard(shard.n_sentences, partial(read_encoded, store, shard)) for shard in shards]

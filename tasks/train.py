@@ -1,7 +1,6 @@
 """All of a store's embeddings to a new model."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import pyarrow as pa
 
@@ -10,7 +9,7 @@ from sentopic.core.topics.registry import Event
 from sentopic.infra.cluster import share_cores
 from sentopic.infra.manifest import Shard, StoredFile, StoredModel
 from sentopic.infra.staging import Staging
-from sentopic.tasks.base import read_encoded, stage_task
+from sentopic.tasks.base import encoded_shards, stage_task
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,12 @@ class TrainReceipt:
 
 @stage_task
 def train_model(staging: Staging, shards: list[Shard], recipe: Recipe, previous: StoredModel | None) -> TrainReceipt:
-    from sentopic.core.topics.train import EncodedShard, train
+    from sentopic.core.topics.train import train
     from sentopic.infra.models import load_model, save_model
 
     store = staging.store
     share_cores(n_tasks=1)
-    encoded = [EncodedShard(shard.n_sentences, partial(read_encoded, store, shard)) for shard in shards]
-    training = train(encoded, recipe, load_model(store, previous) if previous else None)
+    training = train(encoded_shards(store, shards), recipe, load_model(store, previous) if previous else None)
     return TrainReceipt(
         model=save_model(store, training.topic_model, version=previous.version + 1 if previous else 1),
         events=training.events,

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -29,7 +30,7 @@ def sentopic(first_night, monkeypatch, capsys):
 
 def test_topics_lists_the_largest_first(sentopic):
     _, output, _ = sentopic("topics")
-    sizes = [int(line.split()[1]) for line in output.splitlines()[2:]]
+    sizes = [int(re.split(r"\s{2,}", line.strip())[2]) for line in output.splitlines()[2:]]
     assert len(sizes) == 3
     assert sizes == sorted(sizes, reverse=True)
     assert "patient" in output
@@ -56,6 +57,9 @@ def test_article_text_stays_text(sentopic):
         (["sql", "SELECT nothing FROM documents"], "nothing"),
         (["topics", "--store", "nowhere"], "no published run"),
         (["run", "a.csv", "--topics", "0"], "'0' is not a value for topics"),
+        (["sweep", "--topics", "4,x"], "'x' is not a value for topics"),
+        (["sweep", "--plot", "absent/plot.png"], "existing folder"),
+        (["sweep"], "no published run"),
         (["run", "absent.csv"], "absent.csv does not exist"),
         (["run", "odd.csv"], "Its columns are 'id', 'prose'; name the right one with --text-column"),
     ],

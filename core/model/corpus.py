@@ -42,33 +42,52 @@ class Corpus:
         rows = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
         return Corpus(self.embeddings[rows], self.words[rows], lengths)
 
-    def chunks(self, sentences: int = 8192) -> Iterator["Corpus"]:
+    def document_numbers(self) -> NDArray[np.int64]:
+        """For each sentence."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def chunks(self, sentences: int = 16_384) -> Iterator["Corpus"]:
         """The documents in order, about `sentences` at a time."""
         chunk = (np.cumsum(self.lengths) - self.lengths) // sentences
         return (self.take(np.flatnonzero(chunk == number)) for number in np.unique(chunk))
 
     def directions(self, device: torch.device) -> Tensor:
-        return functional.normalize(torch.tensor(self.embeddings, device=device).float(), dim=1)
+        x = torch.tensor(self.embeddings, device=device).float()
+        return functional.normalize(x, dim=1, out=x)
+
+    def batches(self, centre: Tensor) -> Iterator["Batch"]:
+        return (Batch(chunk, chunk.directions(centre.device).sub_(centre)) for chunk in self.chunks())
+
+
+def sum_rows(groups: NDArray[np.int64], n_groups: int, counts: sparse.csr_array) -> sparse.csr_array:
+    """(groups, columns): the rows of `counts`, summed by their group."""
+    n = len(groups)
+    return sparse.csr_array((np.ones(n, np.float32), (groups, np.arange(n))), shape=(n_groups, n)) @ counts
+
+
+def counts_by(groups: NDArray[np.int64], n_groups: int, counts: sparse.csr_array) -> Tensor:
+    """`sum_rows`, dense, for groups as few as topics."""
+    return torch.from_numpy(sum_rows(groups, n_groups, counts).toarray())
 
 
 class Batch:
     """A corpus on a device, with its embeddings scaled to unit length and centred."""
 
-    def __init__(self, corpus: Corpus, centre: Tensor) -> None:
+    def __init__(self, corpus: Corpus, x: Tensor) -> None:
         def indices(values: NDArray[Any]) -> Tensor:
-            return torch.tensor(values, dtype=torch.int64, device=centre.device)
+            return torch.tensor(values, dtype=torch.int64, device=x.device)
 
-        self.x = corpus.directions(centre.device).sub_(centre)
-        self.lengths = corpus.lengths
+        self.x, self.lengths = x, corpus.lengths
         self._lengths = indices(corpus.lengths)
+        self.document_means = self.sum_by_document(self.x) / self._lengths[:, None]
         self._by_sentence, self._by_word = (
             (indices(counts.indices), indices(counts.indptr), torch.tensor(counts.data).to(self.x))
             for counts in (corpus.words, corpus.words.tocsc())
         )
 
-    def document_means(self) -> Tensor:
-        """(documents, dimensions)"""
-        return torch.segment_reduce(self.x, "mean", lengths=self._lengths)
+    def sum_by_document(self, per_sentence: Tensor) -> Tensor:
+        """(sentences, n) -> (documents, n)"""
+        return torch.segment_reduce(per_sentence, "sum", lengths=self._lengths)
 
     def sum_over_words(self, per_word: Tensor) -> Tensor:
         """(vocabulary, n) -> (sentences, n): the word counts times `per_word`."""
@@ -77,6 +96,19 @@ class Batch:
     def sum_over_sentences(self, per_sentence: Tensor) -> Tensor:
         """(sentences, n) -> (vocabulary, n): the transposed word counts times `per_sentence`."""
         return _sparse_product(*self._by_word, per_sentence)
+
+
+class Sample:
+    """The bounded corpus that a fit starts and ends on, held on a device."""
+
+    def __init__(self, corpus: Corpus, device: torch.device) -> None:
+        self.corpus = corpus
+        self.x = corpus.directions(device)
+        self.centre = self.x.mean(dim=0)
+        self.x -= self.centre
+        self.covariance = self.x.T @ self.x / len(self.x)
+        chunks = list(corpus.chunks())
+        self.batches = list(map(Batch, chunks, self.x.split([len(chunk) for chunk in chunks])))
 
 
 def _sparse_product(columns: Tensor, row_starts: Tensor, values: Tensor, dense: Tensor) -> Tensor:
@@ -99,7 +131,7 @@ class Part(NamedTuple):
 
 
 def shuffled_batches(parts: Sequence[Part], documents: int, random: np.random.Generator) -> Iterator[Corpus]:
-    """One pass in even minibatches. Archives arrive sorted, so each batch mixes the documents of many parts."""
+    """One pass in even batches. Archives arrive sorted, so each batch mixes the documents of many parts."""
     order = random.permutation(len(parts))
     sizes = np.array([parts[index].n_sentences for index in order])
     n_windows = math.ceil(sizes.sum() / _WINDOW_SENTENCES)

@@ -6,33 +6,18 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-_NEGLIGIBLE = 1e-3  # a sentence this unlikely in a topic adds nothing to its moments
+_NEGLIGIBLE = 0.02  # a sentence this unlikely in a topic is left out of its moments, which makes them cheap
 _LEAST_MASS = 1e-6
-_MOST_PROJECTIONS = 2**24  # numbers held at once, however long the document
+_MOST_PROJECTIONS = 2**21  # numbers held at once, so that they stay in the cache
 
 
 class Moments(NamedTuple):
+    """Sums over sentences. The second moment is kept only along the bases U, so no D×D matrix is formed."""
+
     mass: Tensor  # Σγ, (topics,)
     first: Tensor  # Σγx, (topics, dimensions)
-    second: Tensor  # Σγxxᵀ, (topics, dimensions, dimensions)
-
-    @classmethod
-    def zeros(cls, like: Tensor) -> "Moments":
-        """Empty moments for means shaped `like`."""
-        n_topics, dimensions = like.shape
-        return cls(like.new_zeros(n_topics), torch.zeros_like(like), like.new_zeros(n_topics, dimensions, dimensions))
-
-    def blend(self, x: Tensor, posteriors: Tensor, keep: float, weight: float) -> None:
-        """Become `keep` times these moments plus `weight` times those of `x`."""
-        posteriors = posteriors.T * (posteriors.T >= _NEGLIGIBLE)
-        self.mass.mul_(keep).add_(posteriors.sum(dim=1), alpha=weight)
-        self.first.addmm_(posteriors, x, beta=keep, alpha=weight)
-        topics, rows = posteriors.nonzero(as_tuple=True)
-        sizes = torch.bincount(topics, minlength=len(self.mass)).tolist()
-        roots = posteriors[topics, rows].sqrt()[:, None]
-        for second, members, root in zip(self.second, rows.split(sizes), roots.split(sizes), strict=True):
-            weighted = x.index_select(0, members).mul_(root)
-            second.addmm_(weighted.T, weighted, beta=keep, alpha=weight)
+    squares: Tensor  # Σγ‖x‖², (topics,)
+    along_bases: Tensor  # Σγxxᵀ U, (topics, dimensions, subspace)
 
 
 class SubspaceGaussians(nn.Module):
@@ -54,7 +39,7 @@ class SubspaceGaussians(nn.Module):
         shift = -(self.means[:, None, :] @ scaled).flatten()
         explained = torch.cat([
             torch.addmm(shift, rows, projection).square_().view(len(rows), n_topics, size).sum(dim=2)
-            for rows in x.split(_MOST_PROJECTIONS // (n_topics * size))
+            for rows in x.split(max(256, _MOST_PROJECTIONS // (n_topics * size)))
         ])  # fmt: skip
         squared_lengths = x.norm(dim=1, keepdim=True).square() + self.means.square().sum(dim=1)
         squared_distances = torch.addmm(squared_lengths, x, self.means.T, alpha=-2)
@@ -62,24 +47,32 @@ class SubspaceGaussians(nn.Module):
         constants = log_determinants + dimensions * math.log(2 * math.pi)
         return -0.5 * (squared_distances / self.outside - explained + constants)
 
-    def update(self, moments: Moments, iterations: int = 1) -> None:
-        """Take the closed-form fit to `moments`, refining the subspaces from where they are."""
+    def moments(self, x: Tensor, posteriors: Tensor) -> Moments:
+        weights = posteriors.T * (posteriors.T >= _NEGLIGIBLE)
+        topics, rows = weights.nonzero(as_tuple=True)
+        sizes = torch.bincount(topics, minlength=len(weights)).tolist()
+        along_bases = []
+        for basis, members, shares in zip(
+            self.bases, rows.split(sizes), weights[topics, rows].split(sizes), strict=True
+        ):
+            own = x.index_select(0, members)
+            along_bases.append(own.T @ (own @ basis).mul_(shares[:, None]))
+        return Moments(weights.sum(dim=1), weights @ x, weights @ x.norm(dim=1).square(), torch.stack(along_bases))
+
+    def update(self, moments: Moments) -> None:
+        """Fit the means and variances to `moments`, and take the subspaces one step towards the best."""
         _, dimensions, size = self.bases.shape
-        mass = moments.mass.clamp_min(_LEAST_MASS)
-        means = moments.first / mass[:, None]
+        mass, first, squares, along_bases = (moment.double() for moment in moments)
+        mass, bases, floor = mass.clamp_min(_LEAST_MASS), self.bases.double(), self.variance_floor.double()
+        means = first / mass[:, None]
+        # Z = ΣU. The eigenpairs of Nyström's Z (UᵀZ)⁻¹ Zᵀ ≈ Σ need no second look at the sentences.
+        image = along_bases / mass[:, None, None] - means[:, :, None] * (means[:, None, :] @ bases) + floor * bases
+        variances, axes = torch.linalg.eigh(bases.mT @ image)
+        factor = image @ axes * variances.maximum(floor).rsqrt()[:, None, :]
+        bases, deviations, _ = torch.linalg.svd(factor, full_matrices=False)
+        inside = deviations.square()
+        total = squares / mass - means.square().sum(dim=1) + dimensions * floor
+        outside = ((total - inside.sum(dim=1)) / (dimensions - size)).maximum(floor)
 
-        def covariance_times(bases: Tensor) -> Tensor:
-            about_zero = moments.second @ bases / mass[:, None, None]
-            return about_zero - means[:, :, None] * (means[:, None, :] @ bases) + self.variance_floor * bases
-
-        bases = self.bases
-        for _ in range(iterations):
-            bases = torch.linalg.qr(covariance_times(bases)).Q
-        inside, rotation = torch.linalg.eigh(bases.mT @ covariance_times(bases))
-        spread = moments.second.diagonal(dim1=1, dim2=2).sum(dim=1) / mass - means.square().sum(dim=1)
-        outside = (spread + dimensions * self.variance_floor - inside.sum(dim=1)) / (dimensions - size)
-
-        self.mass, self.means = mass, means
-        self.bases = bases @ rotation.flip(-1)
-        self.outside = outside.maximum(self.variance_floor)
-        self.inside = inside.flip(-1).maximum(self.outside[:, None])
+        self.mass, self.means, self.bases = mass.float(), means.float(), bases.float()
+        self.inside, self.outside = inside.maximum(outside[:, None]).float(), outside.float()

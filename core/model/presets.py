@@ -10,40 +10,37 @@ DEFAULT_MODEL: ModelName = "sentence-etm"
 
 class Preset(BaseModel, frozen=True):
     embedding_weight: float  # c
+    word_weight: float  # 0 leaves the embedding as the only evidence
     subspace_size: int  # h
     temperature: float  # T
     word_prior: float | None  # τ; None takes the words from the vectors alone
     learns_passages: bool  # whether λ is learned, or 0
+    learns_from_context: bool  # whether W and σ are learned, or 0 and 1
     starts_from_documents: bool
-    passes: int
-    batch_documents: int
+    confidence: float  # κ
 
 
-def preset(name: ModelName, n_topics: int, dimensions: int) -> Preset:
-    subspace_size = min(16, dimensions - 1)
+def preset(name: ModelName, dimensions: int) -> Preset:
     if name == "sentence-etm-paper":
         return Preset(
             embedding_weight=0.1,
-            subspace_size=subspace_size,
+            word_weight=1.0,
+            subspace_size=min(16, dimensions - 1),
             temperature=1.0,
             word_prior=None,
             learns_passages=False,
+            learns_from_context=False,
             starts_from_documents=False,
-            passes=8,
-            batch_documents=64,
+            confidence=1.0,
         )
     return Preset(
-        embedding_weight=27 / dimensions,
-        subspace_size=subspace_size,
-        temperature=2.5,
-        word_prior=1.0,
+        embedding_weight=max(1.6 / dimensions**0.5, 31 / dimensions),
+        word_weight=1.0,
+        subspace_size=min(16, dimensions - 1),
+        temperature=3.0,
+        word_prior=3.0,
         learns_passages=True,
+        learns_from_context=True,
         starts_from_documents=True,
-        passes=5,
-        batch_documents=max(64, 6 * n_topics),
+        confidence=0.73,
     )
-
-
-def automatic_topics(n_sentences: int) -> int:
-    """About 4 topics for a thousand sentences, 40 for a hundred thousand, and never over 200."""
-    return min(max(round(n_sentences**0.5 / 8), 1), 200)

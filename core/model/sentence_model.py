@@ -1,18 +1,24 @@
 """SentenceETM's parameters, and what they say about a batch of sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from pydantic import BaseModel
 from torch import Tensor, nn
 
 from sentopic.core.model.chain import Posterior, forward_backward
-from sentopic.core.model.corpus import Batch, Corpus
+from sentopic.core.model.corpus import Batch
 from sentopic.core.model.gaussians import SubspaceGaussians
 from sentopic.core.model.presets import Preset
 
 _HIDDEN_UNITS = 128
 _WORD_VECTOR_SIZE = 128
+_BY_TOPIC = (
+    *(f"gaussians.{name}" for name in ("mass", "means", "bases", "inside", "outside")),
+    *("correction", "word_counts", "topic_vectors"),
+)
 
 
 class Shape(BaseModel, frozen=True):
@@ -30,6 +36,7 @@ class SentenceModel(nn.Module):
 
         self.centre: Tensor = nn.Buffer(torch.zeros(dimensions))
         self.gaussians = SubspaceGaussians(n_topics, dimensions, preset.subspace_size)
+        self.correction: Tensor = nn.Buffer(torch.zeros(n_topics, dimensions))  # W
         self.stay: Tensor = nn.Buffer(torch.zeros(()))  # λ
 
         self.word_basis: Tensor = nn.Buffer(torch.zeros(dimensions, vector_size))  # mean embedding -> ρ
@@ -39,39 +46,63 @@ class SentenceModel(nn.Module):
         self.topic_vectors = nn.Parameter(torch.zeros(n_topics, vector_size))  # α
 
         self.input_scale: Tensor = nn.Buffer(torch.ones(()))
-        self.network = nn.Sequential(
-            nn.utils.skip_init(nn.Linear, dimensions, _HIDDEN_UNITS),
-            nn.ReLU(),
-            nn.utils.skip_init(nn.Linear, _HIDDEN_UNITS, 2 * n_topics),
-        )
+        with torch.random.fork_rng(devices=[]):  # these weights are replaced, and must not use up the caller's numbers
+            layers = nn.Linear(dimensions, _HIDDEN_UNITS), nn.ReLU(), nn.Linear(_HIDDEN_UNITS, 2 * n_topics)
+        self.network = nn.Sequential(*layers)
 
     def log_word_prior(self) -> Tensor:
         """log β̃, (topics, vocabulary)"""
         return torch.addmm(self.log_frequencies, self.topic_vectors, self.word_vectors.T).log_softmax(dim=1)
 
-    def log_words(self, log_prior: Tensor) -> Tensor:
-        """log β, (topics, vocabulary)"""
+    def log_words(self, discount: float = 0) -> Tensor:
+        """log β, (topics, vocabulary), with `discount` taken off every count."""
+        log_prior = self.log_word_prior()
         if self.preset.word_prior is None:
             return log_prior
-        counts = self.word_counts + self.preset.word_prior * self.shape.n_words * log_prior.exp()
+        prior = self.preset.word_prior * self.shape.n_words * log_prior.exp()
+        counts = (self.word_counts - discount).clamp_min(0) + prior
         return (counts / counts.sum(dim=1, keepdim=True)).clamp_min(1e-30).log()
 
-    def proportion_logits(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def proportion_logits(self, document_means: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and log-variance of q(δ), each (documents, topics)."""
-        mean, log_variance = self.network(batch.document_means() * self.input_scale).chunk(2, dim=1)
+        mean, log_variance = self.network(document_means * self.input_scale).chunk(2, dim=1)
         return mean, log_variance
 
     def evidence(self, batch: Batch, log_words: Tensor) -> Tensor:
         """ℓ, (sentences, topics)"""
+        words = self.preset.word_weight * batch.sum_over_words(log_words.T)
         embeddings = self.preset.embedding_weight * self.gaussians.log_density(batch.x)
-        return (batch.sum_over_words(log_words.T) + embeddings) / self.preset.temperature
+        return torch.addmm((words + embeddings) / self.preset.temperature, batch.x, self.correction.T)
+
+    def posterior(self, batch: Batch, evidence: Tensor) -> Posterior:
+        """At the mean of q(δ)."""
+        proportions = self.proportion_logits(batch.document_means)[0].softmax(dim=1)
+        return forward_backward(evidence, proportions, batch.lengths, float(self.stay))
 
     @torch.no_grad()
-    def infer(self, corpus: Corpus) -> Iterator[tuple[Batch, Posterior]]:
-        """The corpus in order, a bounded batch at a time, with its posterior at the mean of q(δ)."""
-        log_words = self.log_words(self.log_word_prior())
-        for chunk in corpus.chunks():
-            batch = Batch(chunk, self.centre)
-            proportions = self.proportion_logits(batch)[0].softmax(dim=1)
-            evidence = self.evidence(batch, log_words)
-            yield batch, forward_backward(evidence, proportions, batch.lengths, float(self.stay))
+    def probabilities(self, batches: Iterable[Batch]) -> Iterator[Tensor]:
+        """For each batch (sentences, topics), calibrated."""
+        log_words = self.log_words()
+        for batch in batches:
+            tempered = self.posterior(batch, self.evidence(batch, log_words)).topics.pow(self.preset.confidence)
+            yield tempered / tempered.sum(dim=1, keepdim=True)
+
+    def best_rows(self, batches: Iterable[Batch]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Each sentence's most probable row, and its probability."""
+        rows, probabilities = [np.empty(0, np.int64)], [np.empty(0)]
+        for topics in self.probabilities(batches):
+            probability, row = topics.max(dim=1)
+            rows.append(row.cpu().numpy())
+            probabilities.append(probability.cpu().numpy())
+        return np.concatenate(rows), np.concatenate(probabilities)
+
+    def keeping(self, rows: list[int]) -> "SentenceModel":
+        """A copy, no longer trainable, with only these topics."""
+        state = self.state_dict()
+        for name in _BY_TOPIC:
+            state[name] = state[name][rows]
+        for name in ("network.2.weight", "network.2.bias"):
+            state[name] = torch.cat([half[rows] for half in state[name].chunk(2)])
+        kept = SentenceModel(self.shape.model_copy(update={"n_topics": len(rows)}), self.preset)
+        kept.load_state_dict(state)
+        return kept.to(self.centre.device).requires_grad_(False)

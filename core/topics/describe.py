@@ -1,40 +1,97 @@
-"""Top words and coherence, from any model's assignment of a sample."""
+"""Top words, labels and coherence, from any model's assignment of a sample."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sentopic.core.model.corpus import Corpus
+from sentopic.core.model.corpus import Sample, counts_by
+from sentopic.core.model.words import distinctiveness
+from sentopic.core.topics.background import find_background, likeness_to_article
+from sentopic.core.topics.labels import labels
 from sentopic.core.topics.metrics import coherence
-from sentopic.core.topics.registry import HEADLINE_WORDS, Description
+from sentopic.core.topics.registry import HEADLINE_WORDS, Description, Profile
+from sentopic.core.topics.terms import Spelling, Terms
 
-_TOP_WORDS = 25
-_LEAST_LOG_RATIO = 0.001  # words that mark no topic, as in a model of one, still rank by frequency
+_TOP_TERMS = 25
+_TERMS_CONSIDERED = 100
+_PHRASE_BOOST = 1.5  # a phrase is rarer than a word, and says more
+_STRAY = 0.4  # of the median likeness of a sentence to its article
+_WEIGHT_OF_A_STRAY = 0.02
 
 
-def describe(sample: Corpus, rows: NDArray[np.int64], n_topics: int, words: list[str]) -> list[Description]:
-    """One description per row of the model, given the row of each sentence of `sample`."""
-    document = np.repeat(np.arange(len(sample.lengths)), sample.lengths)
-    by_document = _sum_by(document, len(sample.lengths), sample.words).tocsc()
-    by_topic = _sum_by(rows, n_topics, sample.words).toarray()
-    overall = by_topic.sum(axis=0) / by_topic.sum()
+class TopTerm(NamedTuple):
+    term: int
+    spelling: Spelling
+    weight: float
 
-    descriptions = []
-    for counts in by_topic:
-        used = np.flatnonzero(counts)
-        within = counts[used] / counts.sum()
-        weights = within * np.maximum(np.log(within / overall[used]), _LEAST_LOG_RATIO)
-        best = np.argsort(-weights, kind="stable")[:_TOP_WORDS]
-        descriptions.append(
-            Description(
-                words=[words[column] for column in used[best]],
-                weights=weights[best].tolist(),
-                coherence=coherence(used[best[:HEADLINE_WORDS]], by_document),
+
+class Describer:
+    """Its methods take the row of each sentence of the sample."""
+
+    def __init__(self, sample: Sample, terms: Terms) -> None:
+        self._corpus, self._terms = sample.corpus, terms
+        self._document = sample.corpus.document_numbers()
+        self._likenesses = likeness_to_article(sample)
+        self._by_document = self._counts(self._document, np.ones(len(self._document))).tocsc()
+
+    def profiles(self, rows: NDArray[np.int64], n_topics: int) -> list[Profile]:
+        lists = self.top_terms(rows, n_topics)
+        names = labels([{top.spelling.cased: top.weight for top in tops[:HEADLINE_WORDS]} for tops in lists])
+        background = find_background(self._corpus, self._likenesses, rows, n_topics)
+        return [
+            Profile(
+                label=label,
+                status="background" if is_background else "active",
+                description=Description(
+                    words=[top.spelling.lower for top in tops],
+                    weights=[top.weight for top in tops],
+                    coherence=self.coherence(tops),
+                ),
             )
-        )
-    return descriptions
+            for tops, label, is_background in zip(lists, names, background, strict=True)
+        ]
+
+    def coherence(self, tops: list[TopTerm]) -> float:
+        return coherence([top.term for top in tops[:HEADLINE_WORDS]], self._by_document)
+
+    def top_terms(self, rows: NDArray[np.int64], n_topics: int) -> list[list[TopTerm]]:
+        """Each topic's most distinctive words and phrases."""
+        terms = self._terms
+        pairs, pair_of_sentence = np.unique(self._document * n_topics + rows, return_inverse=True)
+        # Credits and plugs take their article's topic, but should not describe it.
+        is_stray = self._likenesses < _STRAY * np.median(self._likenesses)
+        # The root keeps a name that one long article repeats from outranking what many articles share.
+        damped = self._counts(pair_of_sentence, np.where(is_stray, _WEIGHT_OF_A_STRAY, 1)).sqrt()
+        boosts = np.array([_PHRASE_BOOST if len(words) > 1 else 1 for words in terms.words])
+        weights = distinctiveness(counts_by(pairs % n_topics, n_topics, sparse.csr_array(damped * boosts))).numpy()
+
+        topic_of = rows[terms.sentence]
+        ends = np.bincount(topic_of, minlength=n_topics).cumsum()
+        by_topic = np.split(np.argsort(topic_of, kind="stable"), ends[:-1])
+        return [list(islice(_ranked(terms, *topic), _TOP_TERMS)) for topic in zip(weights, by_topic, strict=True)]
+
+    def _counts(self, groups: NDArray[np.int64], weights: NDArray[np.float64]) -> sparse.csr_array:
+        """(groups, terms), given each sentence's group and weight."""
+        sentence, shape = self._terms.sentence, (groups.max() + 1, len(self._terms.words))
+        return sparse.csr_array((weights[sentence], (groups[sentence], self._terms.term)), shape=shape)
 
 
-def _sum_by(groups: NDArray[np.int64], n_groups: int, counts: sparse.csr_array) -> sparse.csr_array:
-    n = len(groups)
-    return sparse.csr_array((np.ones(n), (groups, np.arange(n))), shape=(n_groups, n)) @ counts
+def _ranked(terms: Terms, weights: NDArray[np.float64], occurrences: NDArray[np.int64]) -> Iterator[TopTerm]:
+    """Best first, without those that only repeat part of a better one."""
+    used = np.flatnonzero(weights)
+    own_terms = terms.term[occurrences]
+    listed: list[set[int]] = []
+    spelled = set()
+    for term in used[np.argsort(-weights[used], kind="stable")[:_TERMS_CONSIDERED]].tolist():
+        words = set(terms.words[term])
+        if any(words <= better for better in listed):
+            continue
+        spelling = terms.spelling(occurrences[own_terms == term])
+        if spelling.lower not in spelled:
+            listed.append(words)
+            spelled.add(spelling.lower)
+            yield TopTerm(term, spelling, float(weights[term]))

@@ -1,6 +1,5 @@
 """What a model remembers of its training text: its vocabulary, and the boilerplate to be ignored."""
 
-from collections import Counter, defaultdict
 from typing import Self
 
 import numpy as np
@@ -17,11 +16,12 @@ from sentopic.core.shards import document_numbers
 
 _MOST_WORDS = 30_000
 _FEWEST_SENTENCES_PER_WORD = 3
+_SHORTEST_MENU = 7  # words
 _LONGEST_TRAINING_DOCUMENT = 256  # sentences; longer ones train in pieces, so that a batch stays bounded
 
 
 class Lexicon(BaseModel, frozen=True):
-    """Its methods take segments with an `embedding` column."""
+    """Its methods take segments, with an `embedding` column where they return a corpus."""
 
     words: list[str]
     boilerplate: list[str]
@@ -29,25 +29,27 @@ class Lexicon(BaseModel, frozen=True):
     @classmethod
     def learn(cls, sample: pa.Table) -> Self:
         boilerplate = _find_boilerplate(sample)
-        subject_matter = sample.filter(~_is_among(sample, boilerplate))
-        return cls(words=_find_words(subject_matter), boilerplate=boilerplate)
+        kept = ~_is_among(sample, boilerplate)
+        return cls(words=_find_words(sample.filter(kept), document_numbers(sample)[kept]), boilerplate=boilerplate)
 
     def is_boilerplate(self, sentences: pa.Table) -> NDArray[np.bool_]:
         return _is_among(sentences, self.boilerplate)
 
-    def spellings(self, sample: pa.Table) -> list[str]:
-        """How to show each of `words`: as itself, unless it is seldom written so, as "medium" for "media"."""
-        pairs = pa.table({name: pc.list_flatten(sample[name]) for name in ("lemmas", "forms")}).drop_null()
-        counts = pairs.group_by(["lemmas", "forms"]).aggregate([([], "count_all")]).sort_by("forms")
-        written: dict[str, Counter[str]] = defaultdict(Counter)
-        for lemma, form, count in zip(*counts.to_pydict().values(), strict=True):
-            written[lemma][form] = count
-        shown, taken = [], set(self.words)
-        for lemma in self.words:
-            [(form, count)] = written[lemma].most_common(1)
-            shown.append(form if written[lemma][lemma] < count / 10 and form not in taken else lemma)
-            taken.add(shown[-1])
-        return shown
+    def subject_matter(self, sentences: pa.Table) -> pa.Table:
+        """The sentences of `training_corpus`."""
+        return sentences.filter(~self.is_boilerplate(sentences))
+
+    def tokens(self, sentences: pa.Table) -> pa.Table:
+        """The occurrences of `words`: word, sentence, and position among all the table's tokens."""
+        tokens = _tokens(sentences)
+        words = pc.index_in(tokens["lemma"], pa.array(self.words, pa.string()))
+        return tokens.drop_columns("lemma").append_column("word", words).drop_null()
+
+    def counts(self, sentences: pa.Table) -> sparse.csr_array:
+        """(sentences, words)"""
+        tokens = self.tokens(sentences)
+        places = tokens["sentence"].to_numpy(), tokens["word"].to_numpy()
+        return sparse.csr_array((np.ones(len(tokens), np.float32), places), shape=(len(sentences), len(self.words)))
 
     def corpus(self, sentences: pa.Table) -> tuple[Corpus, NDArray[np.int64]]:
         """What the model is to judge, and for each sentence the row of it that gives the verdict.
@@ -69,32 +71,50 @@ class Lexicon(BaseModel, frozen=True):
         return self._corpus(sentences.filter(kept), lengths)
 
     def _corpus(self, sentences: pa.Table, lengths: NDArray[np.int64]) -> Corpus:
-        tokens = _tokens(sentences)
-        columns = pc.index_in(tokens["lemma"], pa.array(self.words, pa.string()))
-        rows = tokens["sentence"].filter(pc.is_valid(columns)).to_numpy()
-        counts = sparse.csr_array(
-            (np.ones(len(rows), np.float32), (rows, columns.drop_null().to_numpy())),
-            shape=(len(sentences), len(self.words)),
-        )
-        return Corpus(as_matrix(sentences["embedding"]), counts, lengths)
+        return Corpus(as_matrix(sentences["embedding"]), self.counts(sentences), lengths)
 
 
 def _tokens(sentences: pa.Table) -> pa.Table:
-    lemmas = sentences["lemmas"].combine_chunks()
-    return pa.table({"lemma": pc.list_flatten(lemmas), "sentence": pc.list_parent_indices(lemmas)}).drop_null()
+    lists = sentences["lemmas"].combine_chunks()
+    lemmas = pc.list_flatten(lists)
+    columns = {"lemma": lemmas, "sentence": pc.list_parent_indices(lists), "position": np.arange(len(lemmas))}
+    return pa.table(columns).drop_null()
 
 
-def _find_words(sentences: pa.Table) -> list[str]:
-    counts = _tokens(sentences).group_by("lemma").aggregate([("sentence", "count_distinct")])
-    if not len(counts):
+def _find_words(sentences: pa.Table, document: NDArray[np.int64]) -> list[str]:
+    tokens = _tokens(sentences)
+    if not len(tokens):
         raise SentopicError(
             "The texts hold only stop words, numbers and words of under three letters, so topics would "
             "have no words. Check the text column and the language."
         )
-    common = counts.filter(pc.field("sentence_count_distinct") >= _FEWEST_SENTENCES_PER_WORD)
+    tokens = tokens.append_column("in_menu", pa.array(_is_in_menu(tokens, document)))
+    counts = tokens.group_by("lemma").aggregate([("sentence", "count_distinct"), ("in_menu", "mean")])
+    n_sentences = pc.field("sentence_count_distinct")
+    common = counts.filter((n_sentences >= _FEWEST_SENTENCES_PER_WORD) & (pc.field("in_menu_mean") <= 0.5))
     usable = common if len(common) >= 50 else counts  # a handful of texts needs every word it has
     ranked = usable.sort_by([("sentence_count_distinct", "descending"), ("lemma", "ascending")])
     return list(ranked["lemma"][:_MOST_WORDS].to_pylist())
+
+
+def _is_in_menu(tokens: pa.Table, document: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Scrapers glue share bars and menus to sentences. They show as long, recurring runs with no stop word."""
+    lemma = tokens["lemma"].combine_chunks().dictionary_encode().indices.to_numpy()
+    sentence, position = tokens["sentence"].to_numpy(), tokens["position"].to_numpy()
+    reach = _SHORTEST_MENU - 1
+    opens_run = (position[reach:] - position[:-reach] == reach) & (sentence[reach:] == sentence[:-reach])
+    runs = np.flatnonzero(opens_run)[:, None] + np.arange(_SHORTEST_MENU)
+    _, key = np.unique(lemma[runs], axis=0, return_inverse=True)
+    in_menu = np.zeros(len(tokens), dtype=bool)
+    in_menu[runs[_recurs(key, document[sentence[runs[:, 0]]], document.max() + 1)]] = True
+    return in_menu
+
+
+def _recurs(key: NDArray[np.int64], document: NDArray[np.int64], n_documents: int) -> NDArray[np.bool_]:
+    """For each item, whether its key is found in many documents."""
+    many = max(min(10, n_documents // 2), 3, n_documents // 500)
+    once_per_document = np.unique(key.astype(np.int64) * n_documents + document)
+    return np.asarray(np.bincount(once_per_document // n_documents)[key] >= many)
 
 
 def _find_boilerplate(sentences: pa.Table) -> list[str]:
@@ -105,15 +125,10 @@ def _find_boilerplate(sentences: pa.Table) -> list[str]:
     keys = _keys(sentences).combine_chunks().dictionary_encode()
     key, document = keys.indices.to_numpy(), document_numbers(sentences)
     lengths = np.bincount(document)
-    many = max(min(10, len(lengths) // 2), 3, len(lengths) // 500)
-
-    def recurs(rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        once_per_document = np.unique(key[rows].astype(np.int64) * len(lengths) + document[rows])
-        return np.bincount(once_per_document // len(lengths), minlength=len(keys.dictionary)) >= many
-
-    recurring = recurs(np.ones(len(key), dtype=bool))[key]
-    is_own_story = np.bincount(document, weights=recurring) <= lengths / 2
-    return sorted(keys.dictionary.filter(recurs(recurring & is_own_story[document])).to_pylist())
+    recurring = _recurs(key, document, len(lengths))
+    rows = recurring & (np.bincount(document, weights=recurring) <= lengths / 2)[document]
+    found = np.unique(key[rows][_recurs(key[rows], document[rows], len(lengths))])
+    return sorted(keys.dictionary.take(found).to_pylist())
 
 
 def _is_among(sentences: pa.Table, boilerplate: list[str]) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from sentopic.core.model.presets import ModelName
 
 class Recipe(BaseModel, frozen=True):
     name: ModelName
-    n_topics: int | None  # None chooses from the size of the corpus
+    n_topics: int | None  # None lets the data choose
     seed: int
     language: str
     encoder: EncoderId | None  # None when the caller brought the embeddings

@@ -1,7 +1,8 @@
 """Lasting topic ids. Models work in matrix rows; only the registry knows which topic a row is."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from itertools import count
+from typing import Literal, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,9 @@ from pydantic import BaseModel
 from sentopic.core.tables import TOPIC_WORDS, TOPICS
 
 HEADLINE_WORDS = 10
-_LABEL_WORDS = 3
 _LEAST_OVERLAP = 0.25  # shared sentences over the union, for a refitted topic to keep an id
+
+Status = Literal["active", "background", "retired"]  # in the order in which topics are listed
 
 
 class Description(BaseModel, frozen=True):
@@ -25,11 +27,16 @@ class Description(BaseModel, frozen=True):
         return ", ".join(self.words[:HEADLINE_WORDS])
 
 
-class Topic(BaseModel, frozen=True):
-    topic_id: int
+class Profile(BaseModel, frozen=True):
+    """What can be said of a row of a model, before it has an id."""
+
     label: str
     description: Description
-    status: Literal["active", "retired"] = "active"
+    status: Status = "active"
+
+
+class Topic(Profile, frozen=True):
+    topic_id: int
     n_sentences: int = 0
     n_documents: int = 0
 
@@ -45,30 +52,31 @@ class Registry(BaseModel, frozen=True):
     row_ids: list[int] = []  # the id of each row of the current model
 
     @property
-    def active(self) -> list[Topic]:
-        return [topic for topic in self.topics if topic.status == "active"]
+    def listed(self) -> list[Topic]:
+        """Subjects, then background, then retired topics; each of them largest first."""
+        return sorted(self.topics, key=lambda topic: (get_args(Status).index(topic.status), -topic.n_sentences))
 
-    def succeed(
-        self, descriptions: Sequence[Description], overlap: NDArray[np.int64]
-    ) -> tuple["Registry", list[Event]]:
+    @property
+    def current(self) -> list[Topic]:
+        """The topics of the current model, as they are listed."""
+        return [topic for topic in self.listed if topic.status != "retired"]
+
+    def succeed(self, profiles: Sequence[Profile], overlap: NDArray[np.int64]) -> tuple["Registry", list[Event]]:
         """The registry for a new model. `overlap` counts sentences by (current row, new row)."""
         inherited = _match(overlap)
-        fresh_ids = iter(range(len(self.topics), len(self.topics) + len(descriptions)))
-        row_ids = [
-            self.row_ids[inherited[row]] if row in inherited else next(fresh_ids) for row in range(len(descriptions))
-        ]
-        events = [Event(topic_id=new, event="birth") for new in row_ids if new not in self.row_ids]
+        rows = range(len(profiles))
+        born = sorted(set(rows) - set(inherited), key=lambda row: (profiles[row].status == "background", row))
+        ids = {row: self.row_ids[old] for row, old in inherited.items()} | dict(zip(born, count(len(self.topics))))
+        row_ids = [ids[row] for row in rows]
+        events = [Event(topic_id=new, event="birth") for new in sorted(row_ids) if new not in self.row_ids]
         for old, shared in zip(self.row_ids, overlap, strict=True):
             if old not in row_ids:
                 heir = row_ids[shared.argmax()] if shared.any() else None
                 events.append(Event(topic_id=old, event="retirement", other_topic_id=heir))
 
         topics = {topic.topic_id: topic.model_copy(update={"status": "retired"}) for topic in self.topics}
-        labels: set[str] = set()
-        for topic_id, description in zip(row_ids, descriptions, strict=True):
-            label = _label(description.words, topic_id, labels)
-            labels.add(label)
-            topics[topic_id] = Topic(topic_id=topic_id, label=label, description=description)
+        for topic_id, profile in zip(row_ids, profiles, strict=True):
+            topics[topic_id] = Topic(topic_id=topic_id, **dict(profile))
         return Registry(topics=[topics[key] for key in sorted(topics)], row_ids=row_ids), events
 
     def with_sizes(self, sizes: Mapping[int, tuple[int, int]]) -> "Registry":
@@ -79,14 +87,15 @@ class Registry(BaseModel, frozen=True):
             topics.append(topic.model_copy(update={"n_sentences": n_sentences, "n_documents": n_documents}))
         return self.model_copy(update={"topics": topics})
 
-    def topics_table(self) -> pa.Table:
+    def topics_table(self, topics: Sequence[Topic] | None = None) -> pa.Table:
+        """Of `topics`, or else of all in order of id."""
         return TOPICS.from_rows([
             {
                 **topic.model_dump(exclude={"description"}),
                 "top_words": topic.description.top_words,
                 "coherence": topic.description.coherence,
             }
-            for topic in self.topics
+            for topic in topics or self.topics
         ])  # fmt: skip
 
     def words_table(self) -> pa.Table:
@@ -107,8 +116,3 @@ def _match(overlap: NDArray[np.int64]) -> dict[int, int]:
     similarity = overlap / np.maximum(union, 1)
     pairs = zip(*linear_sum_assignment(similarity, maximize=True), strict=True)
     return {int(new): int(old) for old, new in pairs if similarity[old, new] >= _LEAST_OVERLAP}
-
-
-def _label(words: list[str], topic_id: int, taken: set[str]) -> str:
-    label = ", ".join(words[:_LABEL_WORDS]) or "topic"
-    return label if words and label not in taken else f"{label} {topic_id}"

@@ -23,6 +23,9 @@ from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Registry
 from sentopic.core.topics.saved import CARD_FILE, FORMAT_VERSION, TOPICS_FILE, WEIGHTS_FILE
 
+# The values at which the settings that version 1 lacks have no effect.
+_PRESET_OF_VERSION_1 = {"word_weight": 1.0, "learns_from_context": False, "confidence": 1.0}
+
 
 class _Card(BaseModel):
     format_version: int = FORMAT_VERSION
@@ -44,14 +47,14 @@ class TopicModel:
     def posteriors(self, sentences: pa.Table) -> NDArray[np.float32]:
         """(sentences, topics), with the columns in order of topic id."""
         corpus, verdicts = self._corpus(sentences)
-        parts = [posterior.topics.cpu() for _, posterior in self.model.infer(corpus)]
+        parts = [topics.cpu() for topics in self.model.probabilities(corpus.batches(self.model.centre))]
         posteriors = torch.cat([torch.empty(0, self.model.shape.n_topics), *parts]).numpy()
         return posteriors[verdicts][:, np.argsort(self.registry.row_ids)]
 
     def rows(self, sentences: pa.Table) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Each sentence's row of the model, and its probability."""
         corpus, verdicts = self._corpus(sentences)
-        rows, probabilities = best_rows(self.model, corpus)
+        rows, probabilities = self.model.best_rows(corpus.batches(self.model.centre))
         return rows[verdicts], probabilities[verdicts]
 
     def assign(self, sentences: pa.Table) -> pa.Table:
@@ -87,23 +90,19 @@ class TopicModel:
         with _blaming(locate(CARD_FILE)):
             fields = json.loads(files[CARD_FILE])
             require_known_format(fields["format_version"], FORMAT_VERSION, f"The model {locate(CARD_FILE)}")
+            is_version_1 = fields["format_version"] == 1
+            if is_version_1:
+                fields["preset"] |= _PRESET_OF_VERSION_1
             card = _Card.model_validate(fields)
         with _blaming(locate(WEIGHTS_FILE)):
             model = SentenceModel(card.shape, card.preset).requires_grad_(False)
-            model.load_state_dict(safetensors.torch.load(files[WEIGHTS_FILE]))
+            weights = safetensors.torch.load(files[WEIGHTS_FILE])
+            if is_version_1:
+                weights["correction"] = torch.zeros_like(model.correction)
+            model.load_state_dict(weights)
         with _blaming(locate(TOPICS_FILE)):
             registry = Registry.model_validate_json(files[TOPICS_FILE])
         return cls(card.recipe, card.lexicon, model.to(best_device()), registry)
-
-
-def best_rows(model: SentenceModel, corpus: Corpus) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Each sentence's most probable row of the model, and its probability."""
-    rows, probabilities = [np.empty(0, np.int64)], [np.empty(0)]
-    for _, posterior in model.infer(corpus):
-        probability, row = posterior.topics.max(dim=1)
-        rows.append(row.cpu().numpy())
-        probabilities.append(probability.clamp_max(1).cpu().numpy())
-    return np.concatenate(rows), np.concatenate(probabilities)
 
 
 @contextmanager

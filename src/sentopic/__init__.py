@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sentopic.core.errors import SentopicError
     from sentopic.core.estimator import SentenceETM
-    from sentopic.flows.launch import run
+    from sentopic.flows.launch import run, sweep
     from sentopic.infra.results import Results
 
-__all__ = ["Results", "SentenceETM", "SentopicError", "run"]
+__all__ = ["Results", "SentenceETM", "SentopicError", "run", "sweep"]
 
 # Imported on first use, so that a query does not wait for torch, nor a model for Prefect.
 _HOMES = {
@@ -17,6 +17,7 @@ _HOMES = {
     "SentenceETM": "sentopic.core.estimator",
     "SentopicError": "sentopic.core.errors",
     "run": "sentopic.flows.launch",
+    "sweep": "sentopic.flows.launch",
 }
 
 

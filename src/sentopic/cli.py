@@ -43,11 +43,15 @@ def _parser() -> argparse.ArgumentParser:
         help="The folder or s3:// prefix that holds the results. Default: $SENTOPIC_STORE.",
     )
 
-    run = commands.add_parser("run", parents=[store], help="Give the sentences of new articles their topics.")
+    cluster = argparse.ArgumentParser(add_help=False)
+    cluster.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler to use instead of local workers.")
+    output = argparse.ArgumentParser(add_help=False)
+    output.add_argument("--format", choices=["table", "csv", "json"], default="table")
+
+    run = commands.add_parser("run", parents=[store, cluster], help="Give the sentences of new articles their topics.")
     run.set_defaults(command=_run)
     run.add_argument("sources", nargs="+", metavar="SOURCE", help="A file, folder or glob, local or s3://.")
     run.add_argument("--refit", action="store_true", help="Train afresh on all articles, and relabel them.")
-    run.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler to use instead of local workers.")
     settings = run.add_argument_group("settings", Settings.__doc__)
     for name, field in Settings.model_fields.items():
         settings.add_argument("--" + name.replace("_", "-"), help=field.description)
@@ -55,25 +59,53 @@ def _parser() -> argparse.ArgumentParser:
     topics = commands.add_parser("topics", parents=[store], help="List the topics.")
     topics.set_defaults(command=_topics)
 
-    sql = commands.add_parser("sql", parents=[store], help="Query the tables with DuckDB.")
+    sql = commands.add_parser("sql", parents=[store, output], help="Query the tables with DuckDB.")
     sql.set_defaults(command=_sql)
     sql.add_argument("query", metavar="QUERY")
-    sql.add_argument("--format", choices=["table", "csv", "json"], default="table")
+
+    sweep = commands.add_parser(
+        "sweep", parents=[store, cluster, output], help="Score several numbers of topics. The store stays as it is."
+    )
+    sweep.set_defaults(command=_sweep)
+    sweep.add_argument(
+        "--topics",
+        nargs="+",
+        default=[],
+        metavar="K",
+        help="Numbers of topics or auto, as in 10,20,auto. Default: the store's number, half of it and twice it.",
+    )
+    sweep.add_argument("--model", help="The model to fit. Default: the store's.")
+    sweep.add_argument("--seed", help="The seed for training. Default: the store's.")
+    sweep.add_argument("--plot", metavar="FILE", help="Also save the plot here, as .png, .svg or .pdf.")
     return parser
 
 
 def _run(options: argparse.Namespace) -> None:
     from sentopic.flows.launch import run
+
+    _show_progress()
+    settings = {name: getattr(options, name) for name in Settings.model_fields}
+    summary = run(options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **settings)
+    print("\n".join(summary.lines()))
+
+
+def _sweep(options: argparse.Namespace) -> None:
+    from sentopic.display import PRINTERS
+    from sentopic.flows.launch import sweep
+
+    _show_progress()
+    topics = " ".join(options.topics).replace(",", " ").split()
+    chosen = {name: getattr(options, name) for name in ("model", "seed", "scheduler", "plot")}
+    PRINTERS[options.format](sweep(options.store, topics, **chosen))
+
+
+def _show_progress() -> None:
     from sentopic.infra.environment import quiet_libraries
 
     quiet_libraries()
     progress = logging.getLogger("sentopic")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
-
-    settings = {name: getattr(options, name) for name in Settings.model_fields}
-    summary = run(options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **settings)
-    print("\n".join(summary.lines()))
 
 
 def _topics(options: argparse.Namespace) -> None:

@@ -16,14 +16,17 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
 def print_topics(topics: pa.Table) -> None:
-    shown = {
-        "topic_id": "topic",
-        "n_sentences": "sentences",
-        "n_documents": "articles",
-        "top_words": "top words",
-    }
-    active = topics.filter([status == "active" for status in topics["status"].to_pylist()])
-    print_table(active.select(list(shown)).rename_columns(shown))
+    print_table(pa.Table.from_pylist([
+        {
+            "topic": topic["topic_id"],
+            "label": topic["label"] + " (background)" * (topic["status"] == "background"),
+            "sentences": topic["n_sentences"],
+            "articles": topic["n_documents"],
+            "top words": topic["top_words"],
+        }
+        for topic in topics.to_pylist()
+        if topic["status"] != "retired"
+    ]))  # fmt: skip
 
 
 def print_table(table: pa.Table) -> None:

@@ -39,6 +39,34 @@ def test_topics_have_the_stores_columns_and_count_every_sentence(model):
     assert sum("patient" in words for words in topics["top_words"].to_pylist()) == 1
 
 
+def test_the_number_of_topics_follows_the_subjects():
+    for subjects in (("football", "finance"), tuple(newsroom.SUBJECTS)):
+        texts = [article["text"] for article in newsroom.articles(20, subjects=subjects)]
+        assert len(SentenceETM().fit(texts).topics()) == len(subjects)
+
+
+def test_top_words_hold_phrases_and_labels_are_short(model):
+    topics = model.topics().to_pylist()
+    assert any("interest rates" in topic["top_words"].split(", ") for topic in topics)
+    assert all(1 <= len(topic["label"].split()) <= 6 and topic["label"][0].isupper() for topic in topics)
+
+
+def test_filler_becomes_a_background_topic_and_comes_last():
+    texts = [article["text"] for article in newsroom.articles_with_filler(90)]
+    model = SentenceETM(4)
+    sentences = model.fit_transform(texts).to_pylist()
+    assert model.topics()["status"].to_pylist() == ["active"] * 3 + ["background"]
+    assert all((row["topic_id"] == 3) == row["text"].startswith("Photo") for row in sentences)
+
+
+def test_a_topic_that_nothing_can_fill_is_left_out():
+    texts = [["Markets fell."] * 5, ["Goals came."] * 5]
+    embeddings = vectors(2).repeat(5, axis=0)
+    model = SentenceETM(4).fit(texts, embeddings=embeddings)
+    assert model.topics()["n_sentences"].to_pylist() == [5, 5]
+    assert model.posteriors(texts, embeddings=embeddings).shape == (10, 2)
+
+
 def test_a_mixed_article_is_shared_between_its_subjects(model):
     rng = random.Random(0)
     texts = ["", f"{newsroom.story('football', rng, 6)} {newsroom.story('finance', rng, 4)}"]
@@ -131,6 +159,6 @@ def test_a_truncated_file_is_named(model, tmp_path, name):
 
 def test_a_newer_format_is_refused(model, tmp_path):
     model.save(tmp_path)
-    (tmp_path / "model.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(SentopicError, match=r"format version 2.*Upgrade"):
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(SentopicError, match=r"format version 99.*Upgrade"):
         SentenceETM.load(tmp_path)

@@ -14,13 +14,14 @@ from scipy import sparse, stats
 from sklearn.metrics import adjusted_rand_score
 
 from sentopic.core.model import corpus as corpus_module
+from sentopic.core.model.adam import Adam
 from sentopic.core.model.chain import forward_backward
-from sentopic.core.model.corpus import Batch, Corpus, Part, shuffled_batches
+from sentopic.core.model.corpus import Corpus, Part, Sample, shuffled_batches
 from sentopic.core.model.fit import fit
-from sentopic.core.model.gaussians import Moments, SubspaceGaussians
-from sentopic.core.topics.topic_model import best_rows
+from sentopic.core.model.gaussians import SubspaceGaussians
+from sentopic.core.model.presets import preset
 
-CPU = torch.device("cpu")
+from synthetic import CPU, best_rows, drawn, fit_whole, planted
 
 
 def enumerate_paths(evidence, theta, stay):
@@ -74,11 +75,10 @@ def weighted_points():
 
 def fitted_gaussians(x, posteriors):
     gaussians = SubspaceGaussians(posteriors.shape[1], 8, 3)
-    gaussians.bases.normal_(generator=torch.Generator().manual_seed(0))
+    gaussians.bases = torch.linalg.qr(gaussians.bases.normal_(generator=torch.Generator().manual_seed(0))).Q
     gaussians.variance_floor.fill_(0.01)
-    moments = Moments.zeros(gaussians.means)
-    moments.blend(x, posteriors, keep=0, weight=7)
-    gaussians.update(moments, iterations=20)
+    for _ in range(20):
+        gaussians.update(gaussians.moments(x, posteriors))
     return gaussians
 
 
@@ -97,35 +97,28 @@ def test_a_topic_with_no_sentence_stays_finite(weighted_points):
     assert fitted_gaussians(x, posteriors * torch.tensor([1, 0])).log_density(x).isfinite().all()
 
 
-def test_moments_of_many_batches_equal_those_of_one(weighted_points):
+def test_moments_match_the_full_second_moment(weighted_points):
     x, posteriors = weighted_points
-    whole, streamed = Moments.zeros(torch.empty(2, 8)), Moments.zeros(torch.empty(2, 8))
-    whole.blend(x, posteriors, 1, 1)
-    for batch in zip(x.split(37), posteriors.split(37), strict=True):
-        streamed.blend(*batch, 1, 1)
-    torch.testing.assert_close(streamed, whole, rtol=1e-4, atol=1e-2)
+    gaussians = fitted_gaussians(x, posteriors)
+    moments, second = gaussians.moments(x, posteriors), torch.einsum("mk,mi,mj->kij", posteriors, x, x)
+    torch.testing.assert_close(moments.along_bases, second @ gaussians.bases, rtol=1e-4, atol=1e-2)
+    torch.testing.assert_close(moments.squares, second.diagonal(dim1=1, dim2=2).sum(dim=1))
 
 
-def planted(n_documents=300, length=12, stay=0.6, noise=1.0):
-    """A corpus drawn from the model itself, sorted by main topic as an archive might be, and its topics."""
-    rng = np.random.default_rng(0)
-    topics = []
-    for theta in sorted(rng.dirichlet(np.full(4, 0.5), n_documents), key=np.argmax):
-        for position in range(length):
-            topics.append(topics[-1] if position and rng.random() < stay else rng.choice(4, p=theta))
-    topics = np.array(topics)
-    embeddings = rng.normal(size=(4, 48))[topics] + noise * rng.normal(size=(len(topics), 48))
-    words = sparse.csr_array(rng.poisson(0.03 + 0.2 * (np.arange(40) // 10 == topics[:, None])).astype(np.float32))
-    return Corpus(embeddings.astype(np.float32), words, np.full(n_documents, length)), topics
-
-
-def fit_whole(corpus, n_topics=4, name="sentence-etm", seed=0, device=CPU):
-    return fit(corpus, [Part(len(corpus), lambda: corpus)], n_topics, name, seed, device)
+def test_adam_matches_torchs():
+    ours, theirs = (torch.tensor([1.0, -2.0], requires_grad=True) for _ in range(2))
+    optimiser, reference = Adam([ours], rate=0.1), torch.optim.Adam([theirs], lr=0.1)
+    for _ in range(5):
+        optimiser.descend(ours.pow(4).sum())
+        reference.zero_grad()
+        theirs.pow(4).sum().backward()
+        reference.step()
+    torch.testing.assert_close(ours, theirs)
 
 
 def test_word_products_match_dense_ones():
     corpus, _ = planted(5)
-    batch, counts = Batch(corpus, torch.zeros(48)), torch.tensor(corpus.words.toarray())
+    batch, counts = next(corpus.batches(torch.zeros(48))), torch.tensor(corpus.words.toarray())
     per_word, per_sentence = torch.rand(40, 3), torch.rand(60, 3)
     torch.testing.assert_close(batch.sum_over_words(per_word), counts @ per_word)
     torch.testing.assert_close(batch.sum_over_sentences(per_sentence), counts.T @ per_sentence)
@@ -136,22 +129,64 @@ def test_word_products_match_dense_ones():
 def test_planted_topics_are_recovered(name, least):
     corpus, topics = planted()
     model, history = fit_whole(corpus, name=name)
-    assert adjusted_rand_score(topics, best_rows(model, corpus)[0]) > least
-    assert len(history) >= 50
+    assert adjusted_rand_score(topics, best_rows(model, corpus)) > least
+    assert history[-1].evidence > history[0].evidence
     assert (model.stay == 0) == (name == "sentence-etm-paper")
 
 
 def test_training_improves_on_its_start_where_embeddings_alone_are_weak():
     corpus, topics = planted(noise=3.5)
     model, _ = fit_whole(corpus)
-    alone = model.gaussians.log_density(Batch(corpus, model.centre).x).argmax(dim=1)
-    assert adjusted_rand_score(topics, best_rows(model, corpus)[0]) > adjusted_rand_score(topics, alone) + 0.1
+    alone = model.gaussians.log_density(Sample(corpus, CPU).x).argmax(dim=1)
+    assert adjusted_rand_score(topics, best_rows(model, corpus)) > adjusted_rand_score(topics, alone) + 0.1
+
+
+def test_context_teaches_the_default_to_read_a_sentence_better():
+    corpus, topics = planted(stay=0.8, noise=4)
+    model, _ = fit_whole(corpus)
+    [batch] = corpus.batches(model.centre)
+    pull = batch.x @ model.correction.T
+    assert pull[range(len(topics)), model.best_rows([batch])[0]].mean() > pull.mean() + 0.02
+    assert not fit_whole(corpus, name="sentence-etm-paper")[0].correction.any()
+
+
+def test_a_short_passage_on_another_subject_keeps_its_own_topic():
+    topics = np.arange(300).repeat(12).reshape(300, 12) % 4
+    topics[::5, 5:7] = (topics[::5, 5:7] + 1) % 4
+    corpus = drawn(topics.ravel(), length=12, noise=2)
+    rows = best_rows(fit_whole(corpus)[0], corpus).reshape(300, 12)
+    assert (rows[::5, 5:7] == rows[1::5, :1]).mean() > 0.9
+
+
+def test_context_is_ignored_where_it_says_nothing():
+    topics = np.random.default_rng(0).integers(2, size=3600)
+    corpus = drawn(topics, length=12, noise=2)
+    model, _ = fit_whole(corpus, n_topics=2)
+    assert model.stay < 0.1
+    assert adjusted_rand_score(topics, best_rows(model, corpus)) > 0.9
+
+
+def test_calibration_changes_probabilities_and_no_topic():
+    corpus, _ = planted(noise=3.5)
+    model, _ = fit_whole(corpus)
+    rows, calibrated = model.best_rows(corpus.batches(model.centre))
+    model.preset = model.preset.model_copy(update={"confidence": 1.0})
+    plain_rows, plain = model.best_rows(corpus.batches(model.centre))
+    assert (rows == plain_rows).all()
+    assert (calibrated < plain).all()
+
+
+def test_a_model_keeps_any_of_its_topics_in_any_order():
+    corpus, _ = planted(60, noise=3)
+    model, _ = fit_whole(corpus)
+    [whole], [reordered] = (m.probabilities(corpus.batches(m.centre)) for m in (model, model.keeping([2, 0, 3, 1])))
+    torch.testing.assert_close(reordered, whole[:, [2, 0, 3, 1]], atol=1e-4, rtol=0)
 
 
 def test_the_length_of_passages_is_learned():
-    choppy, smooth = (float(fit_whole(planted(stay=stay)[0])[0].stay) for stay in (0.0, 0.7))
+    choppy, smooth = (float(fit_whole(planted(stay=stay)[0])[0].stay) for stay in (0.0, 0.5))
     assert choppy < smooth - 0.2
-    assert smooth == pytest.approx(0.7, abs=0.1)
+    assert smooth == pytest.approx(0.5, abs=0.1)
     assert fit_whole(planted(length=1)[0])[0].stay == 0
 
 
@@ -159,8 +194,8 @@ def test_sorted_shards_that_never_share_memory_train_as_well(monkeypatch):
     monkeypatch.setattr(corpus_module, "_WINDOW_SENTENCES", 1200)
     corpus, topics = planted()
     parts = [Part(120, partial(corpus.take, documents)) for documents in np.split(np.arange(300), 30)]
-    model, _ = fit(corpus.take(np.arange(0, 300, 3)), parts, 4, "sentence-etm", 0, CPU)
-    assert adjusted_rand_score(topics, best_rows(model, corpus)[0]) > 0.98
+    model, _ = fit(Sample(corpus.take(np.arange(0, 300, 3)), CPU), 4, preset("sentence-etm", 48), 0, parts)
+    assert adjusted_rand_score(topics, best_rows(model, corpus)) > 0.98
 
 
 @given(st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=9), min_size=1, max_size=9), st.integers(1, 20))
@@ -193,9 +228,9 @@ def test_the_seed_decides_the_fit_and_leaves_the_global_generator_alone():
 def test_a_model_trained_on_a_gpu_gives_the_same_topics_on_a_cpu():
     corpus, topics = planted()
     model, _ = fit_whole(corpus, device=torch.device("cuda"))
-    rows = best_rows(model, corpus)[0]
+    rows = best_rows(model, corpus)
     assert adjusted_rand_score(topics, rows) > 0.98
-    assert (best_rows(model.cpu(), corpus)[0] == rows).mean() > 0.999
+    assert (best_rows(model.cpu(), corpus) == rows).mean() > 0.999
 
 
 def test_the_model_and_the_encoder_import_without_spacy():

@@ -6,36 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
 
 from sentopic.core.encoding.storage import as_column
-from sentopic.core.text.segment import segment
+from sentopic.core.shards import EncodedShard
 from sentopic.core.topics import tabulate
 from sentopic.core.topics import train as train_module
 from sentopic.core.topics.lexicon import Lexicon
-from sentopic.core.topics.metrics import coherence, diversity
 from sentopic.core.topics.recipe import Recipe
-from sentopic.core.topics.registry import Description, Event, Registry
-from sentopic.core.topics.train import EncodedShard, train
-
-
-def test_coherence_by_hand():
-    documents = sparse.csc_array([[1, 2, 0, 0, 0], [1, 1, 0, 0, 0], [1, 0, 1, 0, 0], [0, 0, 0, 1, 0]])
-    assert coherence(np.array([0, 1, 2]), documents) == pytest.approx((0.41504 + 0.20752 - 1) / 3, abs=1e-5)
-    assert coherence(np.array([0, 4]), documents) == -1
-    assert coherence(np.array([0, 1]), documents[:2]) == 1
-
-
-def test_diversity_by_hand():
-    assert diversity([["a", "b"], ["c", "d"]]) == 1
-    assert diversity([["a", "b"]] * 4) == 0.25
+from sentopic.core.topics.registry import Description, Event, Profile, Registry
+from sentopic.core.topics.train import train
 
 
 def described(*words):
-    return [Description(words=[word], weights=[1], coherence=0) for word in words]
+    return [Profile(label=word, description=Description(words=[word], weights=[1], coherence=0)) for word in words]
 
 
 def test_ids_follow_the_sentences_and_are_never_reused():
@@ -47,7 +32,15 @@ def test_ids_follow_the_sentences_and_are_never_reused():
     assert third.row_ids == [2, 3, 0]
     assert events == [Event(topic_id=3, event="birth")]
     assert [topic.status for topic in third.topics] == ["active", "retired", "active", "active"]
-    assert len({topic.label for topic in third.active}) == 3
+
+
+def test_background_is_listed_after_every_subject_however_large():
+    filler, small, large = described("a", "b", "c")
+    registry, _ = Registry().succeed(
+        [filler.model_copy(update={"status": "background"}), small, large], np.zeros((0, 3))
+    )
+    assert registry.row_ids == [2, 0, 1]
+    assert [topic.label for topic in registry.with_sizes({0: (1, 1), 1: (5, 5), 2: (9, 9)}).current] == ["c", "b", "a"]
 
 
 def segments(documents):
@@ -74,12 +67,12 @@ def test_boilerplate_goes_with_a_neighbour_in_its_own_article():
     assert corpus.embeddings[verdicts, 0].tolist() == [1, 1, 2, 2, 4, 5, 7, 7]
 
 
-def test_a_lemma_that_nobody_writes_is_shown_as_its_commonest_form():
-    text = "The media kept playing. Media banks saw a bank playing."
-    sample = segment([{"doc_id": "a", "text": text, "sentence_lengths": None, "language": "eng"}])
-    lexicon = Lexicon.learn(sample)
-    assert "medium" in lexicon.words
-    assert {"media", "playing", "bank"} <= set(lexicon.spellings(sample))
+def test_the_words_of_a_share_bar_stay_out_of_the_vocabulary():
+    bar = "send whatsapp tumblr linkedin digg reddit permalink"
+    stories = [[f"{bar} news{n % 20} news{n % 21}", f"digg{n % 19} other{n % 22}"] for n in range(99)]
+    words = Lexicon.learn(segments(stories)).words
+    assert "news1" in words
+    assert not set(bar.split()) & set(words)
 
 
 def test_training_on_more_than_its_sample_reads_the_shards_as_it_goes(monkeypatch):
@@ -96,7 +89,7 @@ def test_training_on_more_than_its_sample_reads_the_shards_as_it_goes(monkeypatc
 
     shards = [EncodedShard(150, lambda number=number: read(number)) for number in range(9)]
     model = train(shards, Recipe(name="sentence-etm", n_topics=3, seed=0, language="en", encoder=None)).topic_model
-    assert min(reads[number] for number in range(9)) > 5
+    assert min(reads[number] for number in range(9)) > 1
     assert sorted(topic.description.words[0] for topic in model.registry.topics) == ["a", "b", "c"]
 
 

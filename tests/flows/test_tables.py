@@ -112,12 +112,14 @@ def test_mlflow_has_the_record(tracking, rows, tmp_path):
     [(run_id,)] = rows("SELECT mlflow_run_id FROM runs")
     run = tracking.get_run(run_id)
     assert run.info.status == "FINISHED"
-    assert (run.data.params["topics"], run.data.params["temperature"]) == ("3", "2.5")
+    assert (run.data.params["topics"], run.data.params["temperature"]) == ("3", "3.0")
     assert [(pytest.approx(run.data.metrics["coherence"]),)] == rows("SELECT avg(coherence) FROM topics")
     assert min(run.data.metrics[name] for name in ("diversity", "seconds_encode", "seconds_publish")) > 0
-    assert len(tracking.get_metric_history(run_id, "loss")) == 50
+    assert len(tracking.get_metric_history(run_id, "loss")) == 15
     table = json.loads(Path(tracking.download_artifacts(run_id, "topics.json", str(tmp_path))).read_text())
-    assert [tuple(row[:2]) for row in table["data"]] == rows("SELECT topic_id, label FROM topics")
+    assert [tuple(row[:2]) for row in table["data"]] == rows(
+        "SELECT topic_id, label FROM topics ORDER BY n_sentences DESC"
+    )
 
 
 @pytest.mark.usefixtures("tracking")

@@ -38,7 +38,7 @@ def test_a_commit_may_be_repeated_but_not_overtaken(location, first_night):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(json.dumps({"format_version": 2}), "format version 2.*Upgrade"), ("{", "1.json is damaged")],
+    [(json.dumps({"format_version": 99}), "format version 99.*Upgrade"), ("{", "1.json is damaged")],
 )
 def test_a_newer_or_damaged_manifest_is_refused(tmp_path, content, message):
     Store(tmp_path).write(manifest_path(1), content.encode())

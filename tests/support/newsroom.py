@@ -47,5 +47,32 @@ def articles(count, start=0, subjects=tuple(SUBJECTS)):
     ]
 
 
+def articles_with_filler(count):
+    """Each has a photo credit, worded too variously to be boilerplate."""
+    rng = random.Random(0)
+    names = [
+        "Ito",
+        "Khan",
+        "Lund",
+        "Meyer",
+        "Novak",
+        "Okafor",
+        "Perez",
+        "Quinn",
+        "Rossi",
+        "Silva",
+        "Tanaka",
+        "Umar",
+        "Varga",
+        "Weiss",
+        "Young",
+    ]
+    credits = [f"Photo: {rng.choice('ABCDEFGHJK')}{rng.choice('LMNPRST')} {rng.choice(names)}." for _ in range(count)]
+    return [
+        article | {"text": f"{article['text']}\n\n{credit}"}
+        for article, credit in zip(articles(count), credits, strict=True)
+    ]
+
+
 def json_lines(records):
     return "".join(json.dumps(record) + "\n" for record in records)

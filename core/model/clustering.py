@@ -1,0 +1,120 @@
+"""Spherical k-means that depends little on its seed: a consensus of many runs, merged down from too many clusters.
+
+A point's length is its weight, and the objective is the summed length of the clusters' sums.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.cluster import hierarchy
+from torch import Tensor
+from torch.nn import functional
+
+from sentopic.core.model.corpus import counts_by, sum_rows
+from sentopic.core.model.words import near_copies
+
+_MOST_RUNS = 32
+_MOST_CENTRES_POOLED = 3000  # their pairwise distances are held at once
+_SHARE_MERGED_PER_STEP = 0.04
+_ROUNDS_WITH_WORDS = 6
+_WORD_SMOOTHING = 0.1
+_COSINE_WEIGHT = 10
+_TINY = 1e-12
+
+
+class Points(NamedTuple):
+    vectors: Tensor  # (points, dimensions)
+    words: sparse.csr_array | None = None  # (points, vocabulary); given these, near-copies are merged first
+
+
+def cluster(points: Points, n_clusters: int, generator: torch.Generator) -> Tensor:
+    """Each point's cluster. There are fewer than `n_clusters` only if the points allow no more."""
+    [coarsest] = deque(coarsenings(points, 2 * n_clusters, n_clusters, generator), maxlen=1)
+    labels = _refine(points.vectors, coarsest, iterations=20)
+    return labels if points.words is None else _refine_with_words(points.vectors, points.words, labels)
+
+
+def coarsenings(points: Points, most: int, fewest: int, generator: torch.Generator) -> Iterator[Tensor]:
+    """Ever coarser clusterings, from about `most` clusters down to `fewest`."""
+    vectors = points.vectors
+    labels = _refine(vectors, _consensus(vectors, min(most, len(vectors)), generator), iterations=5)
+    yield labels
+    while (n_clusters := int(labels.max()) + 1) > fewest:
+        n_merges = min(max(1, int(_SHARE_MERGED_PER_STEP * n_clusters)), n_clusters - fewest)
+        labels = _refine(vectors, _merged(points, labels, n_merges), iterations=2)
+        yield labels
+
+
+def sums_by(labels: Tensor, vectors: Tensor) -> Tensor:
+    """(clusters, dimensions). Unlike scattered additions, this gives the same digits every time on a GPU too."""
+    sizes = torch.bincount(labels)
+    return functional.embedding_bag(labels.argsort(stable=True), vectors, sizes.cumsum(0) - sizes, mode="sum")
+
+
+def _consensus(vectors: Tensor, n_clusters: int, generator: torch.Generator) -> Tensor:
+    """Pool the centres of many short runs, and keep the places where they gather."""
+    weights = vectors.norm(dim=1).cpu() + _TINY
+    pooled = []
+    for _ in range(min(_MOST_RUNS, max(1, _MOST_CENTRES_POOLED // n_clusters))):
+        seeds = vectors[torch.multinomial(weights, n_clusters, generator=generator)]
+        pooled.append(sums_by(_refine(vectors, _nearest(vectors, seeds), iterations=2), vectors))
+    centres = functional.normalize(torch.cat(pooled), dim=1)
+    if len(centres) <= n_clusters:
+        return _nearest(vectors, centres)
+    distances = torch.cdist(centres, centres).cpu().numpy()[np.triu_indices(len(centres), k=1)]
+    groups = hierarchy.fcluster(hierarchy.ward(distances), n_clusters, "maxclust") - 1
+    return _nearest(vectors, sums_by(torch.from_numpy(groups).long().to(vectors.device), centres))
+
+
+def _merged(points: Points, labels: Tensor, n_merges: int) -> Tensor:
+    """With the `n_merges` pairs of clusters joined that cost the objective least."""
+    sums = sums_by(labels, points.vectors)
+    lengths = sums.norm(dim=1)
+    costs = (lengths[:, None] + lengths - torch.cdist(sums, -sums)).cpu()
+    if points.words is not None:
+        costs -= costs.max() * near_copies(counts_by(labels.cpu().numpy(), len(sums), points.words))
+    costs.fill_diagonal_(torch.inf)
+    joins = torch.arange(len(sums), device=sums.device)
+    for _ in range(n_merges):
+        pair = list(divmod(int(costs.argmin()), len(sums)))
+        joins[pair[1]] = pair[0]
+        costs[pair, :] = costs[:, pair] = torch.inf
+    return _without_gaps(joins[labels])
+
+
+def _refine(vectors: Tensor, labels: Tensor, iterations: int) -> Tensor:
+    for _ in range(iterations):
+        before, labels = labels, _nearest(vectors, sums_by(labels, vectors))
+        if labels.equal(before):
+            break
+    return labels
+
+
+def _refine_with_words(vectors: Tensor, words: sparse.csr_array, labels: Tensor) -> Tensor:
+    """Let naive Bayes have a say. A point's own words are left out of its cluster's, or it would never move."""
+    words, directions = words.log1p().tocoo(), functional.normalize(vectors, dim=1)
+    sizes = words.sum(axis=1)[:, None]
+    for _ in range(_ROUNDS_WITH_WORDS):
+        own = labels.cpu().numpy()
+        counts = sum_rows(own, own.max() + 1, words).toarray() + _WORD_SMOOTHING
+        scores = words @ np.log(counts / counts.sum(axis=1, keepdims=True)).T
+        without_own = words.data * np.log1p(-words.data / counts[own[words.row], words.col])
+        scores[np.arange(len(own)), own] += np.bincount(words.row, without_own, len(own))
+        cosines = directions @ functional.normalize(sums_by(labels, vectors), dim=1).T
+        moved = (_COSINE_WEIGHT * cosines + torch.from_numpy(scores / np.sqrt(1 + sizes)).to(cosines)).argmax(dim=1)
+        if not torch.bincount(moved, minlength=len(counts)).all():
+            break
+        labels = moved
+    return labels
+
+
+def _nearest(vectors: Tensor, sums: Tensor) -> Tensor:
+    return _without_gaps((vectors @ functional.normalize(sums, dim=1).T).max(dim=1).indices)
+
+
+def _without_gaps(labels: Tensor) -> Tensor:
+    return (torch.bincount(labels).clamp_max(1).cumsum(0) - 1)[labels]

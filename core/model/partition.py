@@ -1,0 +1,118 @@
+"""A first topic for each sentence, and how many topics a corpus holds. Both come from clustering its articles."""
+
+import warnings
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from sentopic.core.model.clustering import Points, cluster, coarsenings, sums_by
+from sentopic.core.model.corpus import Sample, sum_rows
+
+_LONGEST_PIECE = 64  # sentences; a long article may change its subject
+_SHARE_OF_STRAYS = 0.04
+_WEIGHT_OF_A_STRAY = 3
+_STYLE_DAMPING = 0.3
+_DIMENSIONS = 128
+_PRICE_OF_A_TOPIC = 0.6
+
+
+def partition_documents(sample: Sample, n_topics: int, generator: torch.Generator) -> Tensor:
+    """Each sentence's row. Articles cluster by subject, whereas lone sentences also cluster by style."""
+    x = sample.x
+    pieces = _pieces(sample.corpus.lengths, at_least=3 * n_topics).to(x.device)
+    # The sentences least like their pieces count by themselves, so that filler can gather into a topic.
+    strays = likeness_to_rest(x, pieces).argsort(stable=True)[: int(_SHARE_OF_STRAYS * len(x))]
+    groups = pieces.index_put((strays,), len(x) + strays).unique(return_inverse=True)[1]
+    vectors = sums_by(groups, x) @ _subject_basis(x, pieces)
+    vectors[groups[strays]] *= _WEIGHT_OF_A_STRAY
+    words = sum_rows(groups.cpu().numpy(), len(vectors), sample.corpus.words)
+    return cluster(Points(vectors, words), n_topics, generator)[groups]
+
+
+def partition_sentences(sample: Sample, n_topics: int, generator: torch.Generator) -> Tensor:
+    """Each sentence's row, by plain k-means."""
+    from sklearn.cluster import KMeans  # slow to import, and only the paper's preset starts so
+    from sklearn.exceptions import ConvergenceWarning
+
+    seed = int(torch.randint(2**31, (), generator=generator))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # too few distinct points
+        rows = KMeans(n_topics, n_init=5, random_state=seed).fit_predict(sample.x.cpu().numpy())
+    return torch.from_numpy(rows).long().to(sample.x.device)
+
+
+def halve(sample: Sample, members: NDArray[np.int64], generator: torch.Generator) -> NDArray[np.bool_]:
+    """Split these sentences of the sample in two, keeping those of one article together."""
+    _, lengths = np.unique(sample.corpus.document_numbers()[members], return_counts=True)
+    pieces = _pieces(lengths, at_least=6).to(sample.x.device)
+    x = sample.x[members]
+    return np.asarray(cluster(Points(sums_by(pieces, x - x.mean(dim=0))), 2, generator)[pieces].cpu() == 1)
+
+
+def most_topics(n_sentences: int) -> int:
+    """The limit of `choose_topics`."""
+    return min(max(round(n_sentences**0.5 / 2), 1), 200)
+
+
+def choose_topics(sample: Sample, n_sentences: int, seed: int) -> int:
+    """The number of topics past which more tell too little about sentences that had no part in finding them.
+
+    Every second sentence of each article is held out. A clustering of the others scores the mean cosine
+    between the held-out halves and their clusters, less a price per topic that falls as the corpus grows.
+    """
+    pieces = _pieces(sample.corpus.lengths, at_least=2 * most_topics(n_sentences), shortest=4)
+    n_topics = _best_count(sample.x, pieces.to(sample.x.device), n_sentences, seed)
+    if n_topics == 1:  # the articles do not differ, but their sentences may
+        n_topics = _best_count(sample.x, torch.arange(len(sample.x), device=sample.x.device), n_sentences, seed)
+    return n_topics
+
+
+def _best_count(x: Tensor, pieces: Tensor, n_sentences: int, seed: int) -> int:
+    projected = x @ _subject_basis(x, pieces)
+    is_odd = (torch.arange(len(x), device=x.device) % 2)[:, None]
+    seen, held_out = (sums_by(pieces, projected * half) for half in (is_odd, 1 - is_odd))
+    lone = (torch.bincount(pieces) == 1)[:, None]  # a headline has no other half, and stands in for its own
+    seen, held_out = seen + lone * held_out, held_out + lone * seen
+    total = held_out.norm(dim=1).sum().clamp_min(1e-12)
+
+    scores = {}
+    for labels in coarsenings(Points(seen), most_topics(n_sentences), 1, torch.Generator().manual_seed(seed)):
+        centres = functional.normalize(sums_by(labels, seen), dim=1)
+        cosine = float((centres * sums_by(labels, held_out)).sum() / total) if len(centres) > 1 else 0
+        scores[len(centres)] = cosine - len(centres) * _PRICE_OF_A_TOPIC / n_sentences**0.5
+    return max(scores, key=scores.__getitem__)
+
+
+def _pieces(lengths: NDArray[np.int64], at_least: int, shortest: int = 1) -> Tensor:
+    """Each sentence's piece, when documents are cut evenly, and finely enough to give `at_least` pieces."""
+    size = _LONGEST_PIECE
+    while size > shortest and np.ceil(lengths / size).sum() < at_least:
+        size //= 2
+    counts = -(-lengths // size)
+    document = np.repeat(np.arange(len(lengths)), lengths)
+    position = np.arange(len(document)) - (np.cumsum(lengths) - lengths)[document]
+    first_piece = np.cumsum(counts) - counts
+    return torch.from_numpy(first_piece[document] + position * counts[document] // lengths[document])
+
+
+def _subject_basis(x: Tensor, pieces: Tensor) -> Tensor:
+    """(dimensions, fewer): where pieces differ most, after damping the ways in which sentences of one piece differ."""
+    sums = sums_by(pieces, x)
+    within = x.T @ x - sums.T @ (sums / torch.bincount(pieces)[:, None])
+    variances, axes = torch.linalg.eigh(within)
+    floor = x.norm().square() / x.shape[1] + 1e-12
+    damping = axes * (1 + variances.clamp_min(0) / floor) ** -_STYLE_DAMPING
+    damped = sums @ damping
+    principal = torch.linalg.eigh(damped.T @ damped).eigenvectors[:, -_DIMENSIONS:]
+    return torch.mm(damping, principal)
+
+
+def likeness_to_rest(x: Tensor, groups: Tensor) -> Tensor:
+    """Each sentence's cosine with the sum of the others in its group; 0 if it is alone."""
+    sums = sums_by(groups, x)
+    return torch.cat([
+        functional.cosine_similarity(rows, sums[group] - rows)
+        for rows, group in zip(x.split(4096), groups.split(4096), strict=True)
+    ])  # fmt: skip

@@ -1,0 +1,24 @@
+"""Which words mark a topic, and which topics are marked by the same ones."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_LEAST_LOG_RATIO = 0.001  # words that mark no topic, as in a model of one, still rank by frequency
+_WORDS_COMPARED = 10
+_MOST_WORDS_SHARED = 5
+
+
+def distinctiveness(counts: Tensor) -> Tensor:
+    """(topics, words) counts -> p ln(p / q), for a word's frequency p in the topic and q overall."""
+    within = functional.normalize(counts, p=1, dim=1)
+    overall = functional.normalize(counts.sum(dim=0), p=1, dim=0)
+    return torch.where(counts > 0, within * (within / overall).log().clamp_min(_LEAST_LOG_RATIO), 0)
+
+
+def near_copies(counts: Tensor) -> Tensor:
+    """(topics, topics): whether two different topics share most of their top words."""
+    weights, words = distinctiveness(counts).topk(min(_WORDS_COMPARED, counts.shape[1]), dim=1)
+    listed, columns = words.unique(return_inverse=True)
+    lists = counts.new_zeros(len(counts), len(listed)).scatter_(1, columns, (weights > 0).to(counts))
+    return (lists @ lists.T).fill_diagonal_(0) > _MOST_WORDS_SHARED

@@ -1,0 +1,45 @@
+"""Short names for topics, from their top terms."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+_MOST_WORDS = 5
+_STEM_LETTERS = 4  # China and Chinese say the same
+_SHORTHAND = re.compile(r"\b[b-df-hj-np-tv-xz]{3,}\b")  # mln, pct
+
+
+def labels(topics: Sequence[Mapping[str, float]]) -> list[str]:
+    """A label such as "Oil & OPEC" for each topic, given its terms and their weights. No two name the same terms."""
+    totals: Counter[str] = Counter()
+    for weights in topics:
+        totals.update({term.lower(): weight for term, weight in weights.items()})
+
+    chosen: list[str] = []
+    taken = set()
+    for weights in topics:
+        # A term that weighs as much in other topics names this one badly.
+        scores = {term: weight * (weight / totals[term.lower()]) ** 0.5 for term, weight in weights.items()}
+        fresh = (parts for parts in _candidates(scores) if _key(parts) not in taken)
+        parts = next(fresh, None) or (f"{next(iter(weights), 'topic')} ({len(chosen) + 1})",)
+        taken.add(_key(parts))
+        label = " & ".join(parts)
+        chosen.append(label[0].upper() + label[1:] if label.split()[0].islower() else label)
+    return chosen
+
+
+def _candidates(scores: Mapping[str, float]) -> Iterator[tuple[str, ...]]:
+    terms = sorted(scores, key=lambda term: (bool(_SHORTHAND.search(term)), -scores[term]))
+    for one, other in combinations(terms, 2):
+        if len(f"{one} {other}".split()) <= _MOST_WORDS and not _stems(one) & _stems(other):
+            yield one, other
+    yield from ((term,) for term in terms)
+
+
+def _stems(term: str) -> set[str]:
+    return {word[:_STEM_LETTERS] for word in re.findall(r"\w{3,}", term.lower())}
+
+
+def _key(parts: Sequence[str]) -> frozenset[str]:
+    return frozenset(part.lower() for part in parts)

@@ -1,0 +1,56 @@
+"""The sweep: several numbers of topics tried on a store's embeddings. The store is only read."""
+
+from dataclasses import asdict
+from typing import Literal
+
+from prefect import flow
+from prefect.artifacts import create_table_artifact
+
+from sentopic.core.model.presets import ModelName
+from sentopic.core.topics.scores import Scores
+from sentopic.flows.progress import Progress
+from sentopic.flows.record import Record
+from sentopic.infra.cluster import Cluster
+from sentopic.infra.environment import disable_telemetry
+from sentopic.infra.locations import require_absolute
+from sentopic.infra.settings import MOST_TOPICS, Settings, TopicCount
+from sentopic.infra.store import Store
+from sentopic.tasks.sweep import score_recipe
+
+
+@flow(name="sentopic-sweep", persist_result=False)
+def sweep_flow(
+    store: str,
+    topics: list[TopicCount | Literal["auto"]] | None = None,
+    model: ModelName | None = None,
+    seed: int | None = None,
+    scheduler: str | None = None,
+) -> list[Scores]:
+    """Score several numbers of topics on the sentences of a store.
+
+    Args:
+        store: The absolute path or s3:// prefix that holds the results.
+        topics: The numbers to try. Unset: half the store's number, that number, and twice it.
+        model: Unset, the store's.
+        seed: Unset, the store's.
+        scheduler: The address of a Dask scheduler. Unset, the sweep starts a local cluster.
+    """
+    disable_telemetry()
+    source, progress = Store(require_absolute(store)), Progress()
+    manifest = source.published()
+    settings = Settings(model=model, seed=seed).over(manifest.settings)
+    fitted = len(manifest.model.registry.row_ids)
+    asked = dict.fromkeys(topics or [max(fitted // 2, 1), fitted, min(2 * fitted, MOST_TOPICS)])
+    recipes = [Settings(topics=count).over(settings).recipe(manifest.encoder) for count in asked]
+
+    shards = [shard for shard in manifest.shards if not shard.copies_of]
+    shared = {"store": source, "shards": shards, "rivals": [recipe.n_topics for recipe in recipes]}
+    progress.say(f"sweep    {len(recipes)} to score, with two fits each")
+    with Cluster(scheduler) as cluster:
+        receipts = cluster.map(score_recipe, [shared | {"recipe": recipe} for recipe in recipes], prefer_gpu=True)
+        sweep = sorted(progress.follow("sweep", receipts, len(recipes)), key=lambda scores: scores.n_topics)
+
+    with Record(source, progress) as record:
+        record.complete_sweep(manifest, settings, sweep)
+    create_table_artifact([asdict(scores) for scores in sweep], key="sentopic-sweep")
+    return sweep

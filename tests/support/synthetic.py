@@ -1,0 +1,37 @@
+"""Corpora of made-up vectors and word counts, whose topics are known."""
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from sentopic.core.model.corpus import Corpus, Sample
+from sentopic.core.model.fit import fit
+from sentopic.core.model.presets import preset
+
+CPU = torch.device("cpu")
+
+
+def drawn(topics, length, noise=1.0):
+    """Documents of `length` sentences on these topics. Each topic has a centre in 48 dimensions, and ten words."""
+    rng, n_topics = np.random.default_rng(0), topics.max() + 1
+    embeddings = rng.normal(size=(n_topics, 48))[topics] + noise * rng.normal(size=(len(topics), 48))
+    counts = rng.poisson(0.12 / n_topics + 0.2 * (np.arange(10 * n_topics) // 10 == topics[:, None]))
+    lengths = np.full(len(topics) // length, length)
+    return Corpus(embeddings.astype(np.float32), sparse.csr_array(counts.astype(np.float32)), lengths)
+
+
+def planted(n_documents=300, length=12, stay=0.6, noise=1.0, n_topics=4, concentration=0.5):
+    """A corpus drawn from the model itself, sorted by main topic as an archive might be, and its topics."""
+    rng, topics = np.random.default_rng(0), []
+    for theta in sorted(rng.dirichlet(np.full(n_topics, concentration), n_documents), key=np.argmax):
+        for position in range(length):
+            topics.append(topics[-1] if position and rng.random() < stay else rng.choice(n_topics, p=theta))
+    return drawn(np.array(topics), length, noise), np.array(topics)
+
+
+def fit_whole(corpus, n_topics=4, name="sentence-etm", seed=0, device=CPU):
+    return fit(Sample(corpus, device), n_topics, preset(name, corpus.embeddings.shape[1]), seed)
+
+
+def best_rows(model, corpus):
+    return model.best_rows(corpus.batches(model.centre))[0]

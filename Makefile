@@ -4,7 +4,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test lint bench dictionary constraints
+.PHONY: install demo test lint bench quality data dictionary constraints
 
 install: $(VENV)/installed
 
@@ -20,11 +20,16 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
-	@test -n "$(DATA)" || { echo "Name the folder of corpora: make bench DATA=FOLDER" >&2; exit 1; }
+bench: install data
 	$(BIN)/python benchmarks/boundaries.py "$(DATA)"
 	$(BIN)/python benchmarks/encoder.py "$(DATA)"
 	$(BIN)/python benchmarks/pipeline.py "$(DATA)"
+
+quality: install data
+	$(BIN)/python benchmarks/quality.py "$(DATA)"
+
+data:
+	@test -n "$(DATA)" || { echo "Name the folder of corpora: make $(MAKECMDGOALS) DATA=FOLDER" >&2; exit 1; }
 
 dictionary: install
 	$(BIN)/python docs/dictionary.py > docs/tables.md

@@ -30,7 +30,7 @@ def sentopic(first_night, monkeypatch, capsys):
 
 def test_topics_lists_the_largest_first(sentopic):
     _, output, _ = sentopic("topics")
-    sizes = [int(re.split(r"\s{2,}", line.strip())[2]) for line in output.splitlines()[2:]]
+    sizes = [int(size) for size in re.findall(r"(?m)^ +\d+ +\D+(\d+)", output)]
     assert len(sizes) == 3
     assert sizes == sorted(sizes, reverse=True)
     assert "patient" in output

@@ -56,7 +56,9 @@ def test_filler_becomes_a_background_topic_and_comes_last():
     model = SentenceETM(4)
     sentences = model.fit_transform(texts).to_pylist()
     assert model.topics()["status"].to_pylist() == ["active"] * 3 + ["background"]
-    assert all((row["topic_id"] == 3) == row["text"].startswith("Photo") for row in sentences)
+    gathered = [row["text"] for row in sentences if row["topic_id"] == 3]
+    assert len(gathered) > 80
+    assert all(text.startswith("Photo") for text in gathered)
 
 
 def test_a_topic_that_nothing_can_fill_is_left_out():

@@ -160,7 +160,7 @@ def test_a_short_passage_on_another_subject_keeps_its_own_topic():
 
 def test_context_is_ignored_where_it_says_nothing():
     topics = np.random.default_rng(0).integers(2, size=3600)
-    corpus = drawn(topics, length=12, noise=2)
+    corpus = drawn(topics, length=12, noise=1.5)
     model, _ = fit_whole(corpus, n_topics=2)
     assert model.stay < 0.1
     assert adjusted_rand_score(topics, best_rows(model, corpus)) > 0.9

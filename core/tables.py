@@ -128,7 +128,7 @@ TOPIC_WORDS = Table("topic_words", "One row per top word, at most 25 per topic."
 
 TOPIC_TRENDS = Table(
     "topic_trends",
-    "One row per active topic and UTC day that has articles, zeros included. "
+    "One row per current topic and UTC day that has articles, zeros included. "
     "Copies count; boilerplate and undated articles do not.",
     ("day", "topic_id"), (
     Column("day", DATE, "The UTC day of `published_at`."),

@@ -6,6 +6,7 @@ from typing import Literal
 from prefect import flow
 from prefect.artifacts import create_table_artifact
 
+from sentopic.core.errors import SentopicError
 from sentopic.core.model.presets import ModelName
 from sentopic.core.topics.scores import Scores
 from sentopic.flows.progress import Progress
@@ -44,6 +45,9 @@ def sweep_flow(
     recipes = [Settings(topics=count).over(settings).recipe(manifest.encoder) for count in asked]
 
     shards = [shard for shard in manifest.shards if not shard.copies_of]
+    most = sum(shard.n_sentences for shard in shards) // 2  # some are held out, and some are boilerplate
+    if any((recipe.n_topics or 0) > most for recipe in recipes):
+        raise SentopicError(f"This store has sentences for a sweep of at most {most:,} topics. Give smaller --topics.")
     shared = {"store": source, "shards": shards, "rivals": [recipe.n_topics for recipe in recipes]}
     progress.say(f"sweep    {len(recipes)} to score, with two fits each")
     with Cluster(scheduler) as cluster:

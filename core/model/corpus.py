@@ -1,9 +1,8 @@
 """What the model sees of a text: embeddings, word counts and where documents begin."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,8 +10,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
-
-_WINDOW_SENTENCES = 500_000  # held at once while shuffling: 200 MB of stored 384-dimensional embeddings
 
 
 @dataclass(frozen=True)
@@ -25,16 +22,6 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.embeddings)
-
-    @classmethod
-    def concatenate(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) == 1:
-            return parts[0]
-        return cls(
-            np.concatenate([part.embeddings for part in parts]),
-            sparse.vstack([part.words for part in parts], format="csr"),
-            np.concatenate([part.lengths for part in parts]),
-        )
 
     def take(self, documents: NDArray[np.int64]) -> "Corpus":
         lengths = self.lengths[documents]
@@ -99,7 +86,7 @@ class Batch:
 
 
 class Sample:
-    """The bounded corpus that a fit starts and ends on, held on a device."""
+    """The bounded corpus that a model is fitted to, held on a device."""
 
     def __init__(self, corpus: Corpus, device: torch.device) -> None:
         self.corpus = corpus
@@ -109,6 +96,7 @@ class Sample:
         self.covariance = self.x.T @ self.x / len(self.x)
         chunks = list(corpus.chunks())
         self.batches = list(map(Batch, chunks, self.x.split([len(chunk) for chunk in chunks])))
+        self.document_means = torch.cat([batch.document_means for batch in self.batches])
 
 
 def _sparse_product(columns: Tensor, row_starts: Tensor, values: Tensor, dense: Tensor) -> Tensor:
@@ -121,23 +109,3 @@ def _sparse_product(columns: Tensor, row_starts: Tensor, values: Tensor, dense: 
         per_sample_weights=values,
         include_last_offset=True,
     )
-
-
-class Part(NamedTuple):
-    """Some of a corpus, read only when it is needed."""
-
-    n_sentences: int
-    read: Callable[[], Corpus]
-
-
-def shuffled_batches(parts: Sequence[Part], documents: int, random: np.random.Generator) -> Iterator[Corpus]:
-    """One pass in even batches. Archives arrive sorted, so each batch mixes the documents of many parts."""
-    order = random.permutation(len(parts))
-    sizes = np.array([parts[index].n_sentences for index in order])
-    n_windows = math.ceil(sizes.sum() / _WINDOW_SENTENCES)
-    window_of = (np.cumsum(sizes) - sizes / 2) * n_windows // sizes.sum()
-    for number in np.unique(window_of):
-        window = Corpus.concatenate([parts[index].read() for index in order[window_of == number]])
-        if n_documents := len(window.lengths):
-            batches = np.array_split(random.permutation(n_documents), math.ceil(n_documents / documents))
-            yield from map(window.take, batches)

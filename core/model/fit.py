@@ -1,11 +1,9 @@
 """A whole fit: a start, and then stages of training with repairs between them."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 import torch
 
-from sentopic.core.model.corpus import Batch, Part, Sample, shuffled_batches
+from sentopic.core.model.corpus import Sample
 from sentopic.core.model.partition import partition_documents, partition_sentences
 from sentopic.core.model.presets import Preset
 from sentopic.core.model.repair import repair
@@ -19,13 +17,8 @@ _MOST_STAGES = 5
 
 
 @torch.no_grad()
-def fit(
-    sample: Sample, n_topics: int, preset: Preset, seed: int, parts: Sequence[Part] = ()
-) -> tuple[SentenceModel, list[Step]]:
-    """Train on `sample`, and on the `parts` of a larger corpus that it was drawn from, read as they are needed.
-
-    Every topic of the model has a sentence of the sample, so it has fewer than `n_topics` if too few differ.
-    """
+def fit(sample: Sample, n_topics: int, preset: Preset, seed: int) -> tuple[SentenceModel, list[Step]]:
+    """Every topic of the model has a sentence of the sample, so it has fewer than `n_topics` if too few differ."""
     shape = Shape(n_topics=n_topics, dimensions=sample.x.shape[1], n_words=sample.corpus.words.shape[1])
     model = SentenceModel(shape, preset).to(sample.x.device)
     generator = torch.Generator().manual_seed(seed)  # on the CPU: one seed, one stream, any device
@@ -34,11 +27,9 @@ def fit(
     partition = partition_documents if preset.starts_from_documents else partition_sentences
     trainer.begin(partition(sample, n_topics, generator))
 
-    windows = _windows(sample, parts, np.random.default_rng(seed))
     history = []
     for stage in range(1, _MOST_STAGES + 1):
-        history += [trainer.round(next(windows)) for _ in range(_ROUNDS_PER_STAGE - 1)]
-        history.append(trainer.round(sample.batches))
+        history += [trainer.round() for _ in range(_ROUNDS_PER_STAGE)]
         if stage < _MOST_STAGES and (mended := repair(sample, trainer.rows, n_topics, generator)) is not None:
             trainer.begin(mended)
         elif stage >= _FEWEST_STAGES:
@@ -46,12 +37,3 @@ def fit(
 
     used = model.best_rows(sample.batches)[0]
     return model.keeping(np.unique(used).tolist()), history
-
-
-def _windows(sample: Sample, parts: Sequence[Part], random: np.random.Generator) -> Iterator[list[Batch]]:
-    """An endless supply of documents, about a sample's worth at a time."""
-    while not parts:
-        yield sample.batches
-    while True:
-        for window in shuffled_batches(parts, len(sample.corpus.lengths), random):
-            yield list(window.batches(sample.centre))

@@ -19,6 +19,9 @@ class Moments(NamedTuple):
     squares: Tensor  # Σγ‖x‖², (topics,)
     along_bases: Tensor  # Σγxxᵀ U, (topics, dimensions, subspace)
 
+    def plus(self, other: "Moments") -> "Moments":
+        return Moments(*map(torch.add, self, other))
+
 
 class SubspaceGaussians(nn.Module):
     def __init__(self, n_topics: int, dimensions: int, subspace_size: int) -> None:

@@ -10,12 +10,15 @@ from torch.nn import functional
 
 from sentopic.core.model.clustering import Points, cluster, coarsenings, sums_by
 from sentopic.core.model.corpus import Sample, sum_rows
+from sentopic.core.model.spectrum import spectrum
 
 _LONGEST_PIECE = 64  # sentences; a long article may change its subject
 _SHARE_OF_STRAYS = 0.04
 _WEIGHT_OF_A_STRAY = 3
+_CLEAR_LEAD = 0.35  # in cosine
 _STYLE_DAMPING = 0.3
 _DIMENSIONS = 128
+_BLOCK = 4096  # sentences, to bound the memory of a step
 _PRICE_OF_A_TOPIC = 0.6
 
 
@@ -29,7 +32,13 @@ def partition_documents(sample: Sample, n_topics: int, generator: torch.Generato
     vectors = sums_by(groups, x) @ _subject_basis(x, pieces)
     vectors[groups[strays]] *= _WEIGHT_OF_A_STRAY
     words = sum_rows(groups.cpu().numpy(), len(vectors), sample.corpus.words)
-    return cluster(Points(vectors, words), n_topics, generator)[groups]
+    rows = cluster(Points(vectors, words), n_topics, generator)[groups]
+    # A sentence that clearly belongs elsewhere moves now, before its article's topic stretches to cover it.
+    centres = functional.normalize(sums_by(rows, x), dim=1)
+    return torch.cat([
+        (block @ centres.T + _CLEAR_LEAD * functional.one_hot(own, len(centres))).argmax(dim=1)
+        for block, own in zip(x.split(_BLOCK), rows.split(_BLOCK), strict=True)
+    ])  # fmt: skip
 
 
 def partition_sentences(sample: Sample, n_topics: int, generator: torch.Generator) -> Tensor:
@@ -101,12 +110,11 @@ def _subject_basis(x: Tensor, pieces: Tensor) -> Tensor:
     """(dimensions, fewer): where pieces differ most, after damping the ways in which sentences of one piece differ."""
     sums = sums_by(pieces, x)
     within = x.T @ x - sums.T @ (sums / torch.bincount(pieces)[:, None])
-    variances, axes = torch.linalg.eigh(within)
+    variances, axes = spectrum(within)
     floor = x.norm().square() / x.shape[1] + 1e-12
-    damping = axes * (1 + variances.clamp_min(0) / floor) ** -_STYLE_DAMPING
+    damping = axes * (1 + variances / floor) ** -_STYLE_DAMPING
     damped = sums @ damping
-    principal = torch.linalg.eigh(damped.T @ damped).eigenvectors[:, -_DIMENSIONS:]
-    return torch.mm(damping, principal)
+    return torch.mm(damping, spectrum(damped.T @ damped)[1][:, :_DIMENSIONS])
 
 
 def likeness_to_rest(x: Tensor, groups: Tensor) -> Tensor:
@@ -114,5 +122,5 @@ def likeness_to_rest(x: Tensor, groups: Tensor) -> Tensor:
     sums = sums_by(groups, x)
     return torch.cat([
         functional.cosine_similarity(rows, sums[group] - rows)
-        for rows, group in zip(x.split(4096), groups.split(4096), strict=True)
+        for rows, group in zip(x.split(_BLOCK), groups.split(_BLOCK), strict=True)
     ])  # fmt: skip

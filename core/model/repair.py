@@ -12,6 +12,7 @@ from sentopic.core.model.partition import halve
 from sentopic.core.model.words import near_copies
 
 _STARVED = 0.04  # of the mean size
+_MOST_DONORS_TRIED = 5  # for each topic
 
 
 def repair(sample: Sample, rows: Tensor, n_topics: int, generator: torch.Generator) -> Tensor | None:
@@ -22,8 +23,8 @@ def repair(sample: Sample, rows: Tensor, n_topics: int, generator: torch.Generat
     for row in untried[::-1]:
         if (heir := topics.heir(row)) is None:
             continue
-        while untried:
-            donor = untried.pop(0)
+        for donor in untried[:_MOST_DONORS_TRIED]:
+            untried.remove(donor)
             if donor in (row, heir) or topics.sizes[donor] < 2:
                 continue
             members = np.flatnonzero(topics.rows == donor)

@@ -5,6 +5,7 @@ from torch import nn
 
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.sentence_model import SentenceModel
+from sentopic.core.model.spectrum import spectrum
 
 _INPUT_DEVIATION = 0.3
 _TINY = 1e-8
@@ -14,9 +15,9 @@ def start(model: SentenceModel, sample: Sample, generator: torch.Generator) -> N
     model.centre = sample.centre
     variance = sample.covariance.diagonal().mean()
     model.gaussians.variance_floor = (0.01 * variance).clamp_min(_TINY)
-    model.gaussians.bases.copy_(torch.linalg.eigh(sample.covariance).eigenvectors[:, -model.preset.subspace_size :])
+    model.gaussians.bases.copy_(spectrum(sample.covariance)[1][:, : model.preset.subspace_size])
 
-    deviation = torch.cat([batch.document_means for batch in sample.batches]).std(correction=0)
+    deviation = sample.document_means.std(correction=0)
     # A lone document lies on the centre, and scaling that up would only amplify rounding.
     model.input_scale = _INPUT_DEVIATION / deviation.maximum(0.05 * variance.sqrt()).clamp_min(_TINY)
     for layer in model.network:
@@ -28,7 +29,7 @@ def start(model: SentenceModel, sample: Sample, generator: torch.Generator) -> N
     counts = torch.tensor(sample.corpus.words.sum(axis=0)).to(sample.x).clamp_min(1)
     means = sum(batch.sum_over_sentences(batch.x) for batch in sample.batches) / counts[:, None]
     # The right singular vectors, by way of a matrix that does not grow with the vocabulary.
-    basis = torch.linalg.eigh(means.T @ means).eigenvectors.flip(1)[:, : model.word_basis.shape[1]]
+    basis = spectrum(means.T @ means)[1][:, : model.word_basis.shape[1]]
     model.word_basis = basis / (means @ basis).norm(dim=1).mean().clamp_min(_TINY)
     model.word_vectors = means @ model.word_basis
     model.log_frequencies = (counts / counts.sum()).log()

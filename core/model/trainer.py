@@ -1,11 +1,12 @@
-"""Variational EM: a round reads a window of documents once, and then moves every parameter."""
+"""Variational EM: a round reads the sample once, and then moves every parameter."""
 
-from collections.abc import Iterable, Sequence
+import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from sentopic.core.model.adam import Adam
 from sentopic.core.model.corpus import Batch, Sample
@@ -32,13 +33,12 @@ class Step(NamedTuple):
 class Trainer:
     def __init__(self, model: SentenceModel, sample: Sample, generator: torch.Generator) -> None:
         self._model, self._sample, self._generator = model, sample, generator
-        self.rows = torch.empty(0, dtype=torch.int64)  # the most probable for each sentence of the last round
+        self.rows = torch.empty(0, dtype=torch.int64)  # each sentence's most probable, in the last round
         self._spread = _SPREAD_LIMITS[1]  # σ
         self._network_optimiser = Adam(model.network.parameters(), rate=0.005)
         self._word_optimiser = Adam([model.topic_vectors], rate=0.1)
-        self._ridge = max(
-            _LEAST_RIDGE, _RIDGE_SENTENCES / len(sample.x)
-        ) * sample.covariance.diagonal().mean().clamp_min(_TINY)
+        variance = sample.covariance.diagonal().mean().clamp_min(_TINY)
+        self._ridge = variance * max(_LEAST_RIDGE, _RIDGE_SENTENCES / len(sample.x))
         identity = torch.eye(model.shape.dimensions, device=sample.x.device)
         self._inverse_hessian = torch.linalg.inv(_CURVATURE * sample.covariance + self._ridge * identity)
 
@@ -49,48 +49,48 @@ class Trainer:
         topic, and would teach them that context decides everything.
         """
         model, batches = self._model, self._sample.batches
-        certain = functional.one_hot(rows, model.shape.n_topics).float().split([len(batch.x) for batch in batches])
+        certain = torch.eye(model.shape.n_topics, device=rows.device)
         for _ in range(2):  # the subspaces converge step by step
-            model.gaussians.update(_total(map(model.gaussians.moments, (batch.x for batch in batches), certain)))
+            statistics = _Statistics(model)
+            for batch, own in zip(batches, rows.split([len(batch.x) for batch in batches]), strict=True):
+                statistics.add(batch, certain[own])
+            model.gaussians.update(statistics.moments)
         model.correction.zero_()
         model.topic_vectors.zero_()
-        counts = torch.stack(list(map(Batch.sum_over_sentences, batches, certain))).sum(dim=0).T
-        self._fit_words(counts, _FIRST_WORD_STEPS)
+        self._fit_words(statistics.word_counts, _FIRST_WORD_STEPS)
 
-        log_words = model.log_words(_DISCOUNT)
-        alone = [model.evidence(batch, log_words).softmax(dim=1) for batch in batches]
-        if model.preset.learns_passages:
-            self._set_stay(_neighbour_correlation(batches, alone), batches)
-        sizes = torch.cat([batch.sum_by_document(topics) for batch, topics in zip(batches, alone, strict=True)])
-        self._fit_network(batches, sizes * (1 - model.stay), 2 * _NETWORK_STEPS)
+        log_words, shares = model.log_words(_DISCOUNT), model.gaussians.mass / len(rows)
+        sizes, covariances = [], torch.zeros(2, device=rows.device)
+        for batch in batches:
+            alone = model.evidence(batch, log_words).softmax(dim=1)
+            sizes.append(batch.sum_by_document(alone))
+            covariances += _neighbour_covariances(alone - shares, batch.lengths)
+        self._set_stay(float(covariances[1] / covariances[0].clamp_min(_TINY)))
+        self._fit_network(torch.cat(sizes) * (1 - model.stay), 2 * _NETWORK_STEPS)
 
-    def round(self, batches: Sequence[Batch]) -> Step:
+    def round(self) -> Step:
         model = self._model
         log_words, log_shares = model.log_words(_DISCOUNT), model.gaussians.mass.log()
-        moments, draws, rows = [], [], []
-        word_counts, gradient = torch.zeros_like(model.word_counts), torch.zeros_like(model.correction)
-        total_evidence = 0.0
-        for batch in batches:
+        statistics, gradient = _Statistics(model), torch.zeros_like(model.correction)
+        draws, rows, total_evidence = [], [], 0.0
+        for batch in self._sample.batches:
             evidence = model.evidence(batch, log_words)
-            posterior = model.posterior(batch, evidence)
-            rows.append(posterior.topics.max(dim=1).indices)
-            draws.append(posterior.fresh_draws)
-            moments.append(model.gaussians.moments(batch.x, posterior.topics))
-            word_counts += batch.sum_over_sentences(posterior.topics).T
+            topics, fresh_draws = model.posterior(batch, evidence)
+            statistics.add(batch, topics)
+            draws.append(fresh_draws)
+            rows.append(topics.max(dim=1).indices)
             # What context adds to a sentence's own evidence is what W should learn to see in the sentence.
-            gradient.addmm_((posterior.topics - (evidence + log_shares).softmax(dim=1)).T, batch.x)
-            total_evidence += float((posterior.topics * evidence).sum())
+            gradient.addmm_((topics - (evidence + log_shares).softmax(dim=1)).T, batch.x)
+            total_evidence += float((topics * evidence).sum())
 
         self.rows, fresh_draws = torch.cat(rows), torch.cat(draws)
-        n_documents, n_sentences = len(fresh_draws), sum(len(batch.x) for batch in batches)
-        model.gaussians.update(_total(moments))
-        word_loss = self._fit_words(word_counts, _WORD_STEPS)
-        network_loss, divergence = self._fit_network(batches, fresh_draws, _NETWORK_STEPS)
+        n_documents, n_sentences = len(fresh_draws), len(self.rows)
+        model.gaussians.update(statistics.moments)
+        word_loss = self._fit_words(statistics.word_counts, _WORD_STEPS)
+        network_loss, divergence = self._fit_network(fresh_draws, _NETWORK_STEPS)
         if model.preset.learns_from_context:
             model.correction += (gradient / n_sentences - self._ridge * model.correction) @ self._inverse_hessian
-        if model.preset.learns_passages:
-            n_changes = float(fresh_draws.sum()) - n_documents
-            self._set_stay(1 - n_changes / max(n_sentences - n_documents, 1), batches)
+        self._set_stay(1 - (float(fresh_draws.sum()) - n_documents) / max(n_sentences - n_documents, 1))
         return Step(
             loss=(network_loss + word_loss) / n_documents,
             kl_divergence=divergence / n_documents,
@@ -106,15 +106,14 @@ class Trainer:
                 self._word_optimiser.descend(loss)
         return loss.item()
 
-    def _fit_network(self, batches: Sequence[Batch], draws: Tensor, steps: int) -> tuple[float, float]:
+    def _fit_network(self, draws: Tensor, steps: int) -> tuple[float, float]:
         """Returns the loss, and the KL divergence in it."""
-        means = torch.cat([batch.document_means for batch in batches])
         for _ in range(steps):
             with torch.enable_grad():
-                mean, log_variance = self._model.proportion_logits(means)
+                mean, log_variance = self._model.proportion_logits(self._sample.document_means)
                 noise = torch.randn(mean.shape, generator=self._generator).to(mean)
                 log_proportions = (mean + (0.5 * log_variance).exp() * noise).log_softmax(dim=1)
-                log_ratio = log_variance - 2 * torch.tensor(self._spread).log()
+                log_ratio = log_variance - 2 * math.log(self._spread)
                 divergence = 0.5 * ((mean / self._spread).square() + log_ratio.exp() - 1 - log_ratio).sum()
                 # By Fisher's identity this has the gradient of the marginal likelihood, with none through the chain.
                 loss = divergence - (draws * log_proportions).sum()
@@ -123,21 +122,28 @@ class Trainer:
             self._spread = _clamped(_spread(draws), _SPREAD_LIMITS)
         return loss.item(), divergence.item()
 
-    def _set_stay(self, stay: float, batches: Sequence[Batch]) -> None:
-        has_passages = any(batch.lengths.max() > 1 for batch in batches)
-        self._model.stay.fill_(_clamped(stay, _STAY_LIMITS) if has_passages else 0)
+    def _set_stay(self, stay: float) -> None:
+        if self._model.preset.learns_passages and self._sample.corpus.lengths.max() > 1:
+            self._model.stay.fill_(_clamped(stay, _STAY_LIMITS))
 
 
-def _neighbour_correlation(batches: Sequence[Batch], posteriors: Sequence[Tensor]) -> float:
-    """Of the topics of consecutive sentences in a document: a first λ that owes nothing to an earlier one."""
-    shares = sum(topics.sum(dim=0) for topics in posteriors) / sum(map(len, posteriors))
-    covariance = variance = 0.0
-    for batch, topics in zip(batches, posteriors, strict=True):
-        deviations = topics - shares
-        leads = deviations[:-1].index_fill(0, torch.from_numpy(batch.lengths.cumsum()[:-1] - 1).to(topics.device), 0)
-        covariance += float((leads * deviations[1:]).sum())
-        variance += float(leads.square().sum())
-    return covariance / max(variance, _TINY)
+class _Statistics:
+    """What the Gaussians and the words need to know of the sentences, summed batch by batch."""
+
+    def __init__(self, model: SentenceModel) -> None:
+        self._gaussians = model.gaussians
+        self.moments = Moments(*model.centre.new_zeros(len(Moments._fields)))
+        self.word_counts = torch.zeros_like(model.word_counts)
+
+    def add(self, batch: Batch, posteriors: Tensor) -> None:
+        self.moments = self.moments.plus(self._gaussians.moments(batch.x, posteriors))
+        self.word_counts += batch.sum_over_sentences(posteriors).T
+
+
+def _neighbour_covariances(deviations: Tensor, lengths: NDArray[np.int64]) -> Tensor:
+    """Summed products of each sentence with itself, and with the next one in its document."""
+    leads = deviations.index_fill(0, torch.from_numpy(lengths.cumsum() - 1).to(deviations.device), 0)
+    return torch.stack([leads.square().sum(), (leads[:-1] * deviations[1:]).sum()])
 
 
 def _spread(draws: Tensor) -> float:
@@ -149,10 +155,6 @@ def _spread(draws: Tensor) -> float:
     correlation = float(excess / (chance * (sizes * (sizes - 1)).clamp_min(0).sum()).clamp_min(_TINY))
     correlation = _clamped(correlation, (0, 0.999))
     return float((draws.shape[1] * correlation / (1 - correlation)) ** 0.5)
-
-
-def _total(moments: Iterable[Moments]) -> Moments:
-    return Moments(*(torch.stack(parts).sum(dim=0) for parts in zip(*moments, strict=True)))
 
 
 def _clamped(value: float, limits: tuple[float, float]) -> float:

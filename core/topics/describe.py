@@ -36,6 +36,9 @@ class Describer:
         self._corpus, self._terms = sample.corpus, terms
         self._document = sample.corpus.document_numbers()
         self._likenesses = likeness_to_article(sample)
+        # Credits and plugs take their article's topic, but should not describe it.
+        is_stray = (self._likenesses < _STRAY * np.median(self._likenesses)) & (self._likenesses != 0)  # 0 if alone
+        self._weights = np.where(is_stray, _WEIGHT_OF_A_STRAY, 1)
         self._by_document = self._counts(self._document, np.ones(len(self._document))).tocsc()
 
     def profiles(self, rows: NDArray[np.int64], n_topics: int) -> list[Profile]:
@@ -62,10 +65,8 @@ class Describer:
         """Each topic's most distinctive words and phrases."""
         terms = self._terms
         pairs, pair_of_sentence = np.unique(self._document * n_topics + rows, return_inverse=True)
-        # Credits and plugs take their article's topic, but should not describe it.
-        is_stray = self._likenesses < _STRAY * np.median(self._likenesses)
         # The root keeps a name that one long article repeats from outranking what many articles share.
-        damped = self._counts(pair_of_sentence, np.where(is_stray, _WEIGHT_OF_A_STRAY, 1)).sqrt()
+        damped = self._counts(pair_of_sentence, self._weights).sqrt()
         boosts = np.array([_PHRASE_BOOST if len(words) > 1 else 1 for words in terms.words])
         weights = distinctiveness(counts_by(pairs % n_topics, n_topics, sparse.csr_array(damped * boosts))).numpy()
 
@@ -81,7 +82,7 @@ class Describer:
 
 
 def _ranked(terms: Terms, weights: NDArray[np.float64], occurrences: NDArray[np.int64]) -> Iterator[TopTerm]:
-    """Best first, without those that only repeat part of a better one."""
+    """Best first, without those that are only part of a better one or of a compound."""
     used = np.flatnonzero(weights)
     own_terms = terms.term[occurrences]
     listed: list[set[int]] = []
@@ -91,7 +92,7 @@ def _ranked(terms: Terms, weights: NDArray[np.float64], occurrences: NDArray[np.
         if any(words <= better for better in listed):
             continue
         spelling = terms.spelling(occurrences[own_terms == term])
-        if spelling.lower not in spelled:
+        if spelling and spelling.lower not in spelled:
             listed.append(words)
             spelled.add(spelling.lower)
             yield TopTerm(term, spelling, float(weights[term]))

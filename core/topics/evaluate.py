@@ -10,6 +10,7 @@ import torch
 
 from sentopic.core.hardware import best_device
 from sentopic.core.model.corpus import Corpus, Sample, sum_rows
+from sentopic.core.model.fit import fit
 from sentopic.core.model.sentence_model import SentenceModel
 from sentopic.core.shards import document_numbers
 from sentopic.core.topics import metrics
@@ -36,7 +37,7 @@ def evaluate(sampled: pa.Table, recipe: Recipe, n_sentences: int) -> Scores:
     started = time.perf_counter()
     model, _ = fit_recipe(sample, recipe, n_sentences)
     seconds = time.perf_counter() - started
-    rival, _ = fit_recipe(sample, recipe.model_copy(update={"seed": recipe.seed + 1}), n_sentences)
+    rival, _ = fit(sample, recipe.n_topics or model.shape.n_topics, model.preset, recipe.seed + 1)
     rows, rival_rows = (fitted.best_rows(sample.batches)[0] for fitted in (model, rival))
 
     terms = Terms(lexicon.subject_matter(seen), lexicon)

@@ -17,12 +17,13 @@ _WIDEST_GAP = 2  # tokens, as in "secretary of the treasury"
 _FEWEST_OCCURRENCES = 4
 _EXAMPLES_TO_CHECK = 3
 _EXAMPLES_TO_SPELL = 15
+_HEAD_OF_A_COMPOUND = re.compile(r"\w-")
 _UNBROKEN = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
 
 
 class Spelling(NamedTuple):
     lower: str
-    cased: str  # as written inside a sentence
+    cased: str  # as written inside a sentence, if it ever is
 
 
 class Terms:
@@ -43,16 +44,20 @@ class Terms:
         for least_npmi in _LEAST_NPMI:
             self._join_phrases(least_npmi)
 
-    def spelling(self, occurrences: NDArray[np.int64]) -> Spelling:
-        """The commonest way in which these occurrences of a term are written."""
+    def spelling(self, occurrences: NDArray[np.int64]) -> Spelling | None:
+        """The commonest way to write these occurrences of a term; None for a mere tail, as in "25-year-old"."""
         examples = [self._written(occurrence) for occurrence in _spread(occurrences, _EXAMPLES_TO_SPELL)]
-        clean = [example for example in examples if _UNBROKEN.fullmatch(example[0])]
+        if sum(bool(_HEAD_OF_A_COMPOUND.fullmatch(before[-2:])) for before, _ in examples) > len(examples) / 2:
+            return None
+        clean = [(before, text) for before, text in examples if _UNBROKEN.fullmatch(text)]
         if not clean:
             lower = " ".join(self._forms[self._first[occurrences[0]] : self._last[occurrences[0]] + 1])
             return Spelling(lower, lower)
-        [(lower, _)] = Counter(text.lower() for text, _ in clean).most_common(1)
-        inside = Counter(text for text, opens_sentence in clean if text.lower() == lower and not opens_sentence)
-        return Spelling(lower, max(inside, key=inside.__getitem__, default=lower))
+        [(lower, _)] = Counter(text.lower() for _, text in clean).most_common(1)
+        alike = [(before, text) for before, text in clean if text.lower() == lower]
+        inside = [text for before, text in alike if any(map(str.isalpha, before))]
+        [(cased, _)] = Counter(inside or [text for _, text in alike]).most_common(1)
+        return Spelling(lower, cased)
 
     def _join_phrases(self, least_npmi: float) -> None:
         """Join neighbouring terms that occur together far more often than chance."""
@@ -87,10 +92,10 @@ class Terms:
         self._first, self.sentence = self._first[kept], self.sentence[kept]
 
     def _runs_on(self, occurrence: int) -> bool:
-        return bool(_UNBROKEN.fullmatch(self._written(occurrence, n_terms=2)[0]))
+        return bool(_UNBROKEN.fullmatch(self._written(occurrence, n_terms=2)[1]))
 
-    def _written(self, occurrence: int, n_terms: int = 1) -> tuple[str, bool]:
-        """The text from this occurrence on, and whether it opens its sentence."""
+    def _written(self, occurrence: int, n_terms: int = 1) -> tuple[str, str]:
+        """The sentence before this occurrence, and the text of `n_terms` terms from it on."""
         sentence = self.sentence[occurrence]
         text = self._texts[sentence]
         lower = text.lower()
@@ -101,7 +106,7 @@ class Terms:
         for token, form in enumerate(self._forms[earliest : self._last[occurrence + n_terms - 1] + 1], earliest):
             found = max(lower.find(form, end), end)
             start, end = found if token == first else start, found + len(form)
-        return " ".join(text[start:end].split()), not any(map(str.isalpha, text[:start]))
+        return text[:start], " ".join(text[start:end].split())
 
 
 def _spread(items: NDArray[np.int64], most: int) -> list[int]:

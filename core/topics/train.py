@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.hardware import best_device
-from sentopic.core.model.corpus import Corpus, Part, Sample
+from sentopic.core.model.corpus import Sample
 from sentopic.core.model.fit import fit
 from sentopic.core.model.partition import choose_topics, most_topics
 from sentopic.core.model.presets import preset
@@ -37,16 +36,10 @@ class Training(NamedTuple):
 
 def train(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel | None = None) -> Training:
     """Fit a new model, whose topics keep the ids of those in `previous` that they resemble."""
-    n_sentences = sum(shard.n_sentences for shard in shards)
     sampled = draw_sample(shards, [recipe.n_topics], recipe.seed)
     lexicon = Lexicon.learn(sampled)
     sample = Sample(lexicon.training_corpus(sampled), best_device())
-
-    def read(shard: EncodedShard) -> Corpus:
-        return lexicon.training_corpus(shard.read())
-
-    parts = [Part(shard.n_sentences, partial(read, shard)) for shard in shards] if len(sampled) < n_sentences else []
-    model, history = fit_recipe(sample, recipe, n_sentences, parts)
+    model, history = fit_recipe(sample, recipe, sum(shard.n_sentences for shard in shards))
 
     n_topics = model.shape.n_topics
     fitted = TopicModel(recipe, lexicon, model, previous.registry if previous else Registry())
@@ -59,9 +52,7 @@ def train(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel |
     return Training(replace(fitted, registry=registry), events, history)
 
 
-def fit_recipe(
-    sample: Sample, recipe: Recipe, n_sentences: int, parts: Sequence[Part] = ()
-) -> tuple[SentenceModel, list[Step]]:
+def fit_recipe(sample: Sample, recipe: Recipe, n_sentences: int) -> tuple[SentenceModel, list[Step]]:
     """`n_sentences` counts the whole corpus that `sample` stands for."""
     n_topics = recipe.n_topics or choose_topics(sample, n_sentences, recipe.seed)
     if n_topics > len(sample.x):
@@ -69,7 +60,7 @@ def fit_recipe(
             f"There are more topics ({n_topics}) than sentences to learn them from ({len(sample.x)}). "
             "Ask for fewer topics, or add articles."
         )
-    return fit(sample, n_topics, preset(recipe.name, sample.x.shape[1]), recipe.seed, parts)
+    return fit(sample, n_topics, preset(recipe.name, sample.x.shape[1]), recipe.seed)
 
 
 def draw_sample(shards: Sequence[EncodedShard], topic_counts: Sequence[int | None], seed: int) -> pa.Table:

@@ -42,7 +42,8 @@ def read(sentences):
 
 def spellings(*templates):
     *_, terms = read([template.format(word) for template in templates for word in OTHER_WORDS])
-    return {terms.spelling(np.flatnonzero(terms.term == term)).cased for term in set(terms.term)} - set(OTHER_WORDS)
+    found = [terms.spelling(np.flatnonzero(terms.term == term)) for term in set(terms.term)]
+    return {spelling.cased for spelling in found if spelling} - set(OTHER_WORDS)
 
 
 def test_phrases_run_over_small_words_hyphens_and_line_breaks():
@@ -62,7 +63,13 @@ def test_phrases_stop_at_commas_and_numbers():
 
 
 def test_a_capital_that_only_opens_a_sentence_is_dropped():
-    assert spellings("Cocoa is not at all a {}.", "Is it OPEC, or is it a {}?") == {"cocoa", "OPEC"}
+    assert spellings(
+        *["Cocoa is not at all a {}."] * 2, "Is it cocoa, or is it a {}?", "Is it OPEC, or is it a {}?"
+    ) == {"cocoa", "OPEC"}
+
+
+def test_the_tail_of_a_compound_is_no_top_word():
+    assert spellings("Is it a 25-year-old, or is it a {}?") == set()
 
 
 def test_each_topic_shows_a_word_as_its_own_sentences_write_it():

@@ -61,6 +61,13 @@ def test_filler_becomes_a_background_topic_and_comes_last():
     assert all(text.startswith("Photo") for text in gathered)
 
 
+def test_long_bylines_are_background_too():
+    rng, names = random.Random(0), ["Ann Lund", "Bo Rossi", "Cy Perez", "Di Novak", "Ed Weiss", "Flo Silva", "Gil Khan"]
+    byline = "Reporting by {} in Oslo and {} in Lima; Writing by {}; Editing by {} and {}."
+    model = SentenceETM(4).fit([f"{text} {byline.format(*rng.sample(names, 5))}" for text in TEXTS])
+    assert model.topics()["status"].to_pylist() == ["active"] * 3 + ["background"]
+
+
 def test_a_topic_that_nothing_can_fill_is_left_out():
     texts = [["Markets fell."] * 5, ["Goals came."] * 5]
     embeddings = vectors(2).repeat(5, axis=0)
@@ -117,6 +124,7 @@ def test_given_embeddings_are_never_mixed_with_an_unnamed_encoders():
         ("auto", [["Markets fell.", "Goals came."]], vectors(2, 2)),
         (3, [["Markets fell."], ["Goals came."], ["Doctors came."]], vectors(3)),
         (3, [["Markets fell."] * 20], np.ones((20, 8))),
+        *((n, [["Markets fell."] * 5], vectors(1, size).repeat(5, 0)) for n in ("auto", 2) for size in (384, 768)),
         (2, [[f"Markets fell {n}." for n in range(600)]], np.zeros((600, 8))),
     ],
 )

@@ -3,23 +3,19 @@
 import itertools
 import subprocess
 import sys
-from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse, stats
+from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
-from sentopic.core.model import corpus as corpus_module
 from sentopic.core.model.adam import Adam
 from sentopic.core.model.chain import forward_backward
-from sentopic.core.model.corpus import Corpus, Part, Sample, shuffled_batches
-from sentopic.core.model.fit import fit
+from sentopic.core.model.corpus import Sample
 from sentopic.core.model.gaussians import SubspaceGaussians
-from sentopic.core.model.presets import preset
 
 from synthetic import CPU, best_rows, drawn, fit_whole, planted
 
@@ -158,12 +154,13 @@ def test_a_short_passage_on_another_subject_keeps_its_own_topic():
     assert (rows[::5, 5:7] == rows[1::5, :1]).mean() > 0.9
 
 
-def test_context_is_ignored_where_it_says_nothing():
-    topics = np.random.default_rng(0).integers(2, size=3600)
-    corpus = drawn(topics, length=12, noise=1.5)
-    model, _ = fit_whole(corpus, n_topics=2)
+@pytest.mark.parametrize("n_topics", [2, 8])
+def test_context_is_ignored_where_it_says_nothing(n_topics):
+    topics = np.random.default_rng(0).integers(n_topics, size=3600)
+    corpus = drawn(topics, length=12)
+    model, _ = fit_whole(corpus, n_topics)
     assert model.stay < 0.1
-    assert adjusted_rand_score(topics, best_rows(model, corpus)) > 0.9
+    assert adjusted_rand_score(topics, best_rows(model, corpus)) > 0.99
 
 
 def test_calibration_changes_probabilities_and_no_topic():
@@ -188,31 +185,6 @@ def test_the_length_of_passages_is_learned():
     assert choppy < smooth - 0.2
     assert smooth == pytest.approx(0.5, abs=0.1)
     assert fit_whole(planted(length=1)[0])[0].stay == 0
-
-
-def test_sorted_shards_that_never_share_memory_train_as_well(monkeypatch):
-    monkeypatch.setattr(corpus_module, "_WINDOW_SENTENCES", 1200)
-    corpus, topics = planted()
-    parts = [Part(120, partial(corpus.take, documents)) for documents in np.split(np.arange(300), 30)]
-    model, _ = fit(Sample(corpus.take(np.arange(0, 300, 3)), CPU), 4, preset("sentence-etm", 48), 0, parts)
-    assert adjusted_rand_score(topics, best_rows(model, corpus)) > 0.98
-
-
-@given(st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=9), min_size=1, max_size=9), st.integers(1, 20))
-def test_a_pass_holds_each_document_once_and_whole(shards, batch_documents):
-    names, parts = itertools.count(), []
-    for lengths in shards:
-        column = np.repeat([next(names) for _ in lengths], lengths)[:, None]
-        shard = Corpus(column, sparse.csr_array(column), np.array(lengths))
-        parts.append(Part(len(shard), lambda shard=shard: shard))
-    seen = []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(corpus_module, "_WINDOW_SENTENCES", 50)
-        for batch in shuffled_batches(parts, batch_documents, np.random.default_rng(0)):
-            assert len(batch.lengths) <= batch_documents
-            assert (batch.words.toarray() == batch.embeddings).all()
-            seen += [rows.tolist() for rows in np.split(batch.embeddings[:, 0], np.cumsum(batch.lengths)[:-1])]
-    assert sorted(seen) == [[name] * length for name, length in enumerate(itertools.chain(*shards))]
 
 
 def test_the_seed_decides_the_fit_and_leaves_the_global_generator_alone():

@@ -75,21 +75,21 @@ def test_the_words_of_a_share_bar_stay_out_of_the_vocabulary():
     assert not set(bar.split()) & set(words)
 
 
-def test_training_on_more_than_its_sample_reads_the_shards_as_it_goes(monkeypatch):
+def test_a_large_archive_is_read_once_and_a_subject_of_one_shard_gets_its_topic(monkeypatch):
     monkeypatch.setattr(train_module, "_SAMPLE_SENTENCES", 200)
     monkeypatch.setattr(train_module, "_SAMPLE_SENTENCES_PER_TOPIC", 1)
     reads = Counter()
 
     def read(number):
         reads[number] += 1
-        subject = number // 3
+        subject = number // 4
         table = segments([[f"{'abc'[subject]} {number}-{n}-{m}" for m in range(5)] for n in range(30)])
         vectors = 4 * np.eye(20)[subject] + np.random.default_rng(number).normal(size=(150, 20)) / 2
         return table.append_column("embedding", as_column(vectors))
 
     shards = [EncodedShard(150, lambda number=number: read(number)) for number in range(9)]
     model = train(shards, Recipe(name="sentence-etm", n_topics=3, seed=0, language="en", encoder=None)).topic_model
-    assert min(reads[number] for number in range(9)) > 1
+    assert reads == Counter(range(9))
     assert sorted(topic.description.words[0] for topic in model.registry.topics) == ["a", "b", "c"]
 
 

@@ -47,8 +47,8 @@ def test_a_sweep_of_headlines_on_s3_has_no_perplexity(run, scheduler, bucket, tm
     run(tmp_path / "a.jsonl", bucket, topics=2)
     scores = sentopic.sweep(bucket, scheduler=scheduler).to_pydict()
     assert (scores["n_topics"], scores["perplexity"], scores["n_held_out"]) == ([1, 2, 4], [None] * 3, [0] * 3)
-    with pytest.raises(sentopic.SentopicError, match=r"more topics \(500\) than sentences"):
-        sentopic.sweep(bucket, [500], scheduler=scheduler)
+    with pytest.raises(sentopic.SentopicError, match="at most 20 topics"):
+        sentopic.sweep(bucket, [2, 500], scheduler=scheduler)
 
 
 def test_a_store_lists_its_background_last(run, tmp_path, capsys):

@@ -16,9 +16,14 @@ def distinctiveness(counts: Tensor) -> Tensor:
     return torch.where(counts > 0, within * (within / overall).log().clamp_min(_LEAST_LOG_RATIO), 0)
 
 
+def top_words(counts: Tensor) -> tuple[Tensor, Tensor]:
+    """The weights and columns of each topic's ten most distinctive words."""
+    return distinctiveness(counts).topk(min(_WORDS_COMPARED, counts.shape[1]), dim=1)
+
+
 def near_copies(counts: Tensor) -> Tensor:
     """(topics, topics): whether two different topics share most of their top words."""
-    weights, words = distinctiveness(counts).topk(min(_WORDS_COMPARED, counts.shape[1]), dim=1)
+    weights, words = top_words(counts)
     listed, columns = words.unique(return_inverse=True)
     lists = counts.new_zeros(len(counts), len(listed)).scatter_(1, columns, (weights > 0).to(counts))
     return (lists @ lists.T).fill_diagonal_(0) > _MOST_WORDS_SHARED

@@ -1,12 +1,15 @@
-"""Phrases, spellings and labels."""
+"""Phrases, spellings, labels and background."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from sentopic.core.encoding.storage import as_column
-from sentopic.core.model.corpus import Sample
+from sentopic.core.model.corpus import Corpus, Sample
 from sentopic.core.text.segment import segment
+from sentopic.core.topics.background import find_background
 from sentopic.core.topics.describe import Describer
 from sentopic.core.topics.labels import labels
 from sentopic.core.topics.lexicon import Lexicon
@@ -101,3 +104,23 @@ def test_a_label_avoids_repeats_shorthand_and_what_other_topics_share():
 @given(st.lists(st.dictionaries(st.sampled_from(["oil", "Oil", "gas", "oil price"]), st.floats(0.1, 1)), max_size=9))
 def test_labels_are_distinct_whatever_the_words(topics):
     assert len({label.lower() for label in labels(topics)}) == len(topics)
+
+
+@pytest.mark.parametrize(
+    ("is_scattered", "likeness", "n_words", "own_words", "expected"),
+    [
+        pytest.param(True, 0.05, 2, True, True, id="a credit"),
+        pytest.param(False, 0.25, 3, False, True, id="vague talk"),
+        pytest.param(True, 0.05, 8, True, False, id="an aside on a real subject"),
+        pytest.param(False, 0.2, 2, True, False, id="tables of figures"),
+    ],
+)
+def test_what_counts_as_background(is_scattered, likeness, n_words, own_words, expected):
+    rng, rows = np.random.default_rng(0), np.arange(90).repeat(10) % 3
+    rows[slice(0, None, 10) if is_scattered else slice(90)] = 3
+    counts = np.zeros((900, 160), np.float32)
+    for sentence, row in zip(counts, rows, strict=True):
+        first = 40 * row if row < 3 or own_words else 0
+        sentence[first + rng.choice(40, n_words if row == 3 else 8, replace=False)] = 1
+    corpus = Corpus(np.zeros((900, 2)), sparse.csr_array(counts), np.full(90, 10))
+    assert find_background(corpus, np.where(rows == 3, likeness, 0.4), rows, 4).tolist() == [False] * 3 + [expected]

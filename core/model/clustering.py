@@ -17,7 +17,8 @@ from torch.nn import functional
 from sentopic.core.model.corpus import counts_by, sum_rows
 from sentopic.core.model.words import near_copies
 
-_MOST_RUNS = 32
+_RUNS = 32
+_MOST_RESULTS_POOLED = 400  # centres
 _MOST_CENTRES_POOLED = 3000  # their pairwise distances are held at once
 _SHARE_MERGED_PER_STEP = 0.04
 _ROUNDS_WITH_WORDS = 6
@@ -33,15 +34,22 @@ class Points(NamedTuple):
 
 def cluster(points: Points, n_clusters: int, generator: torch.Generator) -> Tensor:
     """Each point's cluster. There are fewer than `n_clusters` only if the points allow no more."""
-    [coarsest] = deque(coarsenings(points, 2 * n_clusters, n_clusters, generator), maxlen=1)
-    labels = _refine(points.vectors, coarsest, iterations=20)
+    # The more clusters, the more ways to merge down to them, so those too are pooled while time allows.
+    n_descents = max(1, min(n_clusters // 5, _MOST_RESULTS_POOLED // n_clusters))
+    n_runs = max(_RUNS // n_descents, _RUNS // 4)
+    descents = (coarsenings(points, 2 * n_clusters, n_clusters, generator, n_runs) for _ in range(n_descents))
+    results = [deque(descent, maxlen=1).pop() for descent in descents]
+    labels = _refine(points.vectors, _consensus(points.vectors, results, n_clusters), iterations=20)
     return labels if points.words is None else _refine_with_words(points.vectors, points.words, labels)
 
 
-def coarsenings(points: Points, most: int, fewest: int, generator: torch.Generator) -> Iterator[Tensor]:
+def coarsenings(
+    points: Points, most: int, fewest: int, generator: torch.Generator, n_runs: int = _RUNS
+) -> Iterator[Tensor]:
     """Ever coarser clusterings, from about `most` clusters down to `fewest`."""
-    vectors = points.vectors
-    labels = _refine(vectors, _consensus(vectors, min(most, len(vectors)), generator), iterations=5)
+    vectors, most = points.vectors, min(most, len(points.vectors))
+    runs = [_short_run(vectors, most, generator) for _ in range(min(n_runs, max(1, _MOST_CENTRES_POOLED // most)))]
+    labels = _refine(vectors, _consensus(vectors, runs, most), iterations=5)
     yield labels
     while (n_clusters := int(labels.max()) + 1) > fewest:
         n_merges = min(max(1, int(_SHARE_MERGED_PER_STEP * n_clusters)), n_clusters - fewest)
@@ -55,14 +63,16 @@ def sums_by(labels: Tensor, vectors: Tensor) -> Tensor:
     return functional.embedding_bag(labels.argsort(stable=True), vectors, sizes.cumsum(0) - sizes, mode="sum")
 
 
-def _consensus(vectors: Tensor, n_clusters: int, generator: torch.Generator) -> Tensor:
-    """Pool the centres of many short runs, and keep the places where they gather."""
-    weights = vectors.norm(dim=1).cpu() + _TINY
-    pooled = []
-    for _ in range(min(_MOST_RUNS, max(1, _MOST_CENTRES_POOLED // n_clusters))):
-        seeds = vectors[torch.multinomial(weights, n_clusters, generator=generator)]
-        pooled.append(sums_by(_refine(vectors, _nearest(vectors, seeds), iterations=2), vectors))
-    centres = functional.normalize(torch.cat(pooled), dim=1)
+def _short_run(vectors: Tensor, n_clusters: int, generator: torch.Generator) -> Tensor:
+    seeds = vectors[torch.multinomial(vectors.norm(dim=1).cpu() + _TINY, n_clusters, generator=generator)]
+    return _refine(vectors, _nearest(vectors, seeds), iterations=2)
+
+
+def _consensus(vectors: Tensor, clusterings: list[Tensor], n_clusters: int) -> Tensor:
+    """Pool the centres of several clusterings, and keep the places where they gather."""
+    if len(clusterings) == 1:
+        return clusterings[0]
+    centres = functional.normalize(torch.cat([sums_by(labels, vectors) for labels in clusterings]), dim=1)
     if len(centres) <= n_clusters:
         return _nearest(vectors, centres)
     distances = torch.cdist(centres, centres).cpu().numpy()[np.triu_indices(len(centres), k=1)]

@@ -30,17 +30,16 @@ class Scores:
 
 
 def plot(sweep: Sequence[Scores]) -> "Figure":
-    """Each measure against the number of topics, with the automatic choice ringed."""
+    """Each measure against the number of topics, with the automatic choice marked."""
     from matplotlib.figure import Figure  # takes half a second
 
     sizes = [scores.n_topics for scores in sweep]
     figure = Figure(figsize=(14, 3), dpi=110, layout="constrained")
     for axes, (name, title) in zip(figure.subplots(1, len(MEASURES)), MEASURES.items(), strict=True):
-        values = [getattr(scores, name) for scores in sweep]
-        axes.plot(sizes, values, "o-")
-        for scores, value in zip(sweep, values, strict=True):
+        axes.plot(sizes, [getattr(scores, name) for scores in sweep], "o-")
+        for scores in sweep:
             if scores.is_auto:
-                axes.plot([scores.n_topics], [value], "o", ms=13, mfc="none", color="C1", label="auto")
+                axes.axvline(scores.n_topics, color="C1", linestyle=":", label="auto")
                 axes.legend(frameon=False)
         axes.set(title=title, xlabel="Topics")
         axes.locator_params(axis="x", integer=True)

@@ -10,7 +10,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 from sentopic.core.encoding.encoder import Encoder
-from sentopic.core.encoding.identity import DEFAULT_ENCODER
+from sentopic.core.encoding.identity import ENGLISH_ENCODER
 from sentopic.core.encoding.storage import as_matrix, quantise
 
 from corpora import argument_parser, read_corpus
@@ -21,7 +21,7 @@ ROUNDS = 3
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--corpus", default="reuters")
-    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--encoder", default=ENGLISH_ENCODER)
     parser.add_argument("--sentences", type=int, default=3000, help="per round")
     parser.add_argument("--float32", action="store_true", help="as on a processor without half precision")
     options = parser.parse_args()

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sentopic.core.text.clean import clean_text
 from sentopic.core.text.segment import segment
 
 from embedding_cache import EmbeddingCache
@@ -24,9 +25,15 @@ class Collection:
         articles = [article for article in articles if article.get("label") is not None]
         self.classes = [label for label, _ in Counter(article["label"] for article in articles).most_common()]
         self.all_sentences = segment(
-            {"doc_id": str(number), "text": article["text"], "sentence_lengths": None, "language": language}
+            {
+                "doc_id": str(number),
+                "text": clean_text(article["text"])[0],
+                "sentence_lengths": None,
+                "language": language,
+            }
             for number, article in enumerate(articles)
         )
+        self.all_sentences = self.all_sentences.append_column("language", pa.repeat(language, len(self.all_sentences)))
         n_words = pc.list_value_length(pc.utf8_split_whitespace(self.all_sentences["text"])).to_numpy()
         self.sentences = self.all_sentences.filter((n_words >= 5) & (n_words <= 80))
         article_of = self.sentences["doc_id"].cast(pa.int64()).to_numpy()

@@ -9,6 +9,10 @@ class UnreadableFile(SentopicError):
     """A source file that cannot be turned into articles. The other files of the run still can."""
 
 
+class StorageFailure(Exception):
+    """A source file that could not be fetched. It may be sound, so the next run tries again."""
+
+
 def require_known_format(found: int, supported: int, what: str) -> None:
     if found > supported:
         raise SentopicError(

@@ -1,6 +1,7 @@
 """`SentenceETM`: the model for use from Python, on texts that fit in memory."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,12 +11,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from sentopic.core.encoding.identity import DEFAULT_ENCODER, EncoderId, identify_encoder
+from sentopic.core.encoding.coverage import default_encoder, main_language
+from sentopic.core.encoding.identity import EncoderId, identify_encoder
 from sentopic.core.encoding.storage import as_column, quantise
 from sentopic.core.errors import SentopicError
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
+from sentopic.core.records.near_copies import near_copies_among
 from sentopic.core.shards import EncodedShard
-from sentopic.core.text.given import MAX_TEXT_CHARACTERS, Text, joined
+from sentopic.core.text.clean import clean_text
+from sentopic.core.text.given import Text, text_problem
+from sentopic.core.text.language import AUTO, Languages
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.saved import MODEL_FILES, write_folder
 from sentopic.core.topics.topic_model import TopicModel
@@ -37,7 +42,7 @@ class SentenceETM:
         *,
         seed: int = 0,
         encoder: str | None = None,
-        language: str = "en",
+        language: str = AUTO,
         model: ModelName = DEFAULT_MODEL,
     ) -> None:
         if n_topics != "auto" and not (isinstance(n_topics, int | np.integer) and n_topics >= 1):
@@ -51,15 +56,16 @@ class SentenceETM:
         self._fitted: TopicModel | None = None
 
     def fit(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> Self:
-        """Learn the topics. Exact copies of a text count once."""
+        """Learn the topics. Copies and near-copies of a text count once."""
         self.fit_transform(texts, embeddings=embeddings)
         return self
 
     def fit_transform(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> pa.Table:
         """`fit` and then `transform`, encoding only once."""
-        articles = self._articles(texts)
+        articles = self._articles(texts, fitting=True)
         # Given embeddings may come from anywhere, so only a named encoder is trusted with later texts.
-        name = self.encoder or (DEFAULT_ENCODER if embeddings is None else None)
+        languages = Counter(article["language"] for article in articles)
+        name = self.encoder or (default_encoder(languages) if embeddings is None else None)
         recipe = Recipe(
             name=self.model,
             n_topics=None if self.n_topics == "auto" else int(self.n_topics),
@@ -141,35 +147,41 @@ class SentenceETM:
     def _prepared(self, articles: list[dict[str, Any]], embeddings: ArrayLike | None) -> pa.Table:
         return _embedded(_segmented(articles), embeddings, self._model().recipe.encoder)
 
-    def _articles(self, texts: Iterable[Text]) -> list[dict[str, Any]]:
+    def _articles(self, texts: Iterable[Text], fitting: bool = False) -> list[dict[str, Any]]:
         if isinstance(texts, str) or hasattr(texts, "columns"):
             raise SentopicError("Pass a list of texts, or one column of a table.")
-        articles = []
+        articles: list[dict[str, Any]] = []
         for number, given in enumerate(texts.to_pylist() if hasattr(texts, "to_pylist") else texts):
-            try:
-                text, lengths = joined(given)
-            except TypeError:
-                raise SentopicError(f"Text {number} is neither a string nor a list of strings.") from None
-            if len(text) > MAX_TEXT_CHARACTERS:
-                raise SentopicError(f"Text {number} is over {MAX_TEXT_CHARACTERS:,} characters.")
-            articles.append(
-                {"doc_id": str(number), "text": text, "sentence_lengths": lengths, "language": self.language}
-            )
-        return articles
+            if isinstance(given, Iterable) and not isinstance(given, str | Mapping):  # a record's keys are no sentences
+                given = list(given)
+            if problem := text_problem(given):
+                raise SentopicError(f"Text {number} {problem}.")
+            text, lengths = clean_text(given)
+            articles.append({"doc_id": str(number), "text": text, "sentence_lengths": lengths})
+        found = Languages(self.language).identify([article["text"] for article in articles])
+        known = [] if fitting or not self._fitted else self._fitted.lexicon.languages
+        otherwise = known[0].code if known else main_language(Counter(filter(None, found)))
+        return [
+            article | {"language": language or otherwise} for article, language in zip(articles, found, strict=True)
+        ]
 
 
 def _first_occurrences(articles: list[dict[str, Any]]) -> list[int]:
     first: dict[tuple[str, str], int] = {}
     for number, article in enumerate(articles):
         first.setdefault((article["text"], str(article["sentence_lengths"])), number)
-    return list(first.values())
+    numbers = list(first.values())
+    near_copies = near_copies_among([articles[number]["text"] for number in numbers])
+    return [number for place, number in enumerate(numbers) if place not in near_copies]
 
 
 def _segmented(articles: list[dict[str, Any]]) -> pa.Table:
     from sentopic.core.text.segment import segment  # spaCy takes seconds to import
 
     sentences = segment(articles)
-    return sentences.append_column("document", sentences["doc_id"].cast(pa.int64()))
+    document = sentences["doc_id"].cast(pa.int64())
+    languages = pa.array([article["language"] for article in articles], pa.string())
+    return sentences.append_column("document", document).append_column("language", languages.take(document))
 
 
 def _embedded(sentences: pa.Table, embeddings: ArrayLike | None, encoder: EncoderId | None) -> pa.Table:

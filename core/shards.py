@@ -1,13 +1,14 @@
 """A shard's working files: what the stages hand to each other, beside the published tables."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentopic.core.tables import BIGINT, DATE, DOCUMENTS, INTEGER, SENTENCES, TEXT, Column, Table
+from sentopic.core.tables import BIGINT, DATE, DOCUMENTS, INTEGER, SENTENCES, TEXT, TIMESTAMP, Column, Table
 
 # fmt: off
 ARTICLES = Table("articles", "A shard's input, from which all its other files can be rebuilt.", ("doc_id",), (
@@ -16,6 +17,19 @@ ARTICLES = Table("articles", "A shard's input, from which all its other files ca
     Column("record_hash", TEXT, "Of the record as read, so that no change in how it is read makes it new."),
     Column("text_hash", TEXT, "Equal for articles with the same text, split the same way."),
     Column("sentence_lengths", pa.list_(INTEGER), "Set when the source gave the sentences.", nullable=True),
+    Column("updated_at", TIMESTAMP, "The record's update field, which orders versions.", nullable=True),
+    Column("file_time", TIMESTAMP, "Its file's modification time, which orders them after that."),
+    Column("sketch", pa.list_(pa.uint32()), "Finds similar texts."),
+    Column("copy_of", TEXT, "The article with the same text, whose sentences it takes.", nullable=True),
+))
+
+STAGED = Table("staged", "Articles as they leave their files.", ("source_file", "position"), (
+    *(replace(column, nullable=True) if column.name == "language" else column for column in ARTICLES.columns),
+    Column("position", BIGINT, "Among the file's records; several may share a line."),
+))
+
+SIGHTINGS = Table("sightings", "Records that stood for an article, and are not its stored version.", ("record_hash",), (
+    *(column for column in ARTICLES.columns if column.name in ("doc_id", "record_hash", "updated_at", "file_time")),
 ))
 
 SEGMENTS = Table("segments", "Sentences before they have topics, article by article.", SENTENCES.key, (
@@ -39,7 +53,7 @@ EMBEDDINGS = "embeddings"  # row for row with the segments; its schema depends o
 
 class EncodedShard(NamedTuple):
     n_sentences: int
-    read: Callable[[], pa.Table]  # segments with an `embedding` column
+    read: Callable[[], pa.Table]  # segments with `embedding` and `language` columns
 
 
 def document_numbers(sentences: pa.Table) -> NDArray[np.int64]:

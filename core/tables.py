@@ -49,21 +49,23 @@ class Table:
 _DOC_ID = Column("doc_id", TEXT, "The article, as in `documents`.")
 _TOPIC_ID = Column("topic_id", INTEGER, "The topic, as in `topics`.")
 _RUN_ID = Column("run_id", TEXT, "The run, as in `runs`.")
-_SOURCE_FILE = Column("source_file", TEXT, "Absolute path or `s3://` address of the source file.")
+_SOURCE_FILE = Column(
+    "source_file", TEXT, "Absolute path or `s3://` address of the file; in a zip, `…/news.zip/day.csv`."
+)
 
 # fmt: off
 DOCUMENTS = Table("documents", "One row per article, copies included.", ("doc_id",), (
-    Column("doc_id", TEXT, "Unique, and fixed when the article is first seen."),
+    Column("doc_id", TEXT, "Unique, and fixed when the article is first seen. A correction keeps it."),
     Column("source_id", TEXT, "The source's own id, as text. It need not be unique.", nullable=True),
     Column("published_at", TIMESTAMP, "Publication time. A date with no zone is taken as UTC.",
            nullable=True),
     Column("title", TEXT, "The headline.", nullable=True),
     Column("url", TEXT, "The article's address.", nullable=True),
     Column("outlet", TEXT, "The source's outlet field, else the URL's domain.", nullable=True),
-    Column("text", TEXT, "The text as read. Sentences given as a list are joined by line feeds."),
-    Column("language", TEXT, "The language whose rules split the text: the run's `--language`."),
+    Column("text", TEXT, "The cleaned text, or else the headline. Sentences given as a list are joined by line feeds."),
+    Column("language", TEXT, "An ISO 639-1 code such as `en`: as identified, or as set by `--language`."),
     Column("n_sentences", INTEGER, "The article's rows in `sentences`."),
-    Column("duplicate_of", TEXT, "For a copy, the `doc_id` of the first article with exactly this text.",
+    Column("duplicate_of", TEXT, "For a copy or near-copy, the `doc_id` of the first article of its story.",
            nullable=True),
     _SOURCE_FILE,
     Column("metadata", TEXT, "Every other field of the record, as a JSON object."),
@@ -154,23 +156,25 @@ REJECTS = Table("rejects", "One row per record or file left out, from the run th
     _RUN_ID,
     _SOURCE_FILE,
     Column("record", BIGINT,
-           "The record's first line in a text file, or its row in Parquet, from 1. Null for a whole file.",
+           "The record's first line in CSV and JSON Lines, or else its place, from 1. Null for a whole file.",
            nullable=True),
     Column("reason", TEXT, "Why it was left out."),
     Column("excerpt", TEXT, "The first 200 characters of the record.", nullable=True),
 ))
 
 SOURCE_FILES = Table(
-    "source_files", "One row per reading of a source file. A file is read again once it changes.",
+    "source_files",
+    "One row per reading of a source file or a member of a zip archive. A file is read again once it changes.",
     ("run_id", "source_file"), (
     _RUN_ID,
     _SOURCE_FILE,
     Column("version", TEXT, "A hash of the file's size and its ETag or modification time."),
     Column("modified_at", TIMESTAMP, "The file's modification time."),
     Column("settings", TEXT, "The settings that it was read with, as JSON. They are used again if it changes."),
-    Column("status", TEXT, "`read`, or `rejected` with the reason in `rejects`."),
+    Column("status", TEXT, "`read`, or `rejected` with the reason in `rejects`. A zip archive is, if any member is."),
     Column("n_records", BIGINT, "Records in the file, good or bad; 0 for a rejected file."),
-    Column("text_column", TEXT, "The column taken as the text.", nullable=True),
+    Column("text_column", TEXT, "The column that most records took their text from, such as `fields.body`.",
+           nullable=True),
     Column("id_column", TEXT, "The column taken as `source_id`.", nullable=True),
     Column("date_column", TEXT, "The column taken as `published_at`.", nullable=True),
 ))
@@ -181,15 +185,17 @@ RUNS = Table("runs", "One row per published run. A run that finds no new file pu
     Column("n_records_read", BIGINT,
            "Records and rejected files in the run: `n_documents_added + n_repeats + n_rejects`."),
     Column("n_documents_added", BIGINT, "New rows in `documents`, copies included. Sums over runs."),
-    Column("n_copies", BIGINT, "Those of the added articles that are copies. Sums over runs."),
+    Column("n_copies", BIGINT, "Those of the added articles that are copies or near-copies. Sums over runs."),
     Column("n_undated", BIGINT, "Those of the added articles that have no usable date. Sums over runs."),
-    Column("n_repeats", BIGINT, "Records that were already in `documents` or `rejects`."),
+    Column("n_repeats", BIGINT,
+           "Records that added no row: they were known already, or are another version of an article."),
     Column("n_rejects", BIGINT, "New rows in `rejects`. Sums over runs."),
     Column("n_sentences_encoded", BIGINT,
-           "Sentences that this run put through the encoder. Copies, repeats within a shard and shards "
+           "Sentences that this run put through the encoder. Exact copies, repeats within a shard and shards "
            "finished by an interrupted run are not encoded, and not counted."),
     Column("model_version", INTEGER, "The store's model after the run: 1, then one more per refit."),
     Column("mlflow_run_id", TEXT, "The run in MLflow; null if MLflow could not be reached.", nullable=True),
+    Column("n_corrections", BIGINT, "Those of the repeats that replaced a stored article. Sums over runs."),
 ))
 
 PUBLISHED = (

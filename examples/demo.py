@@ -66,10 +66,10 @@ def articles_that_fit(articles: list[dict[str, str]]) -> int:
     started = time.monotonic()
     from sentopic import SentenceETM
     from sentopic.core.encoding.encoder import load_encoder
-    from sentopic.core.encoding.identity import DEFAULT_ENCODER, identify_encoder
+    from sentopic.core.encoding.identity import ENGLISH_ENCODER, identify_encoder
 
     import_seconds = time.monotonic() - started
-    encoder = load_encoder(identify_encoder(DEFAULT_ENCODER))
+    encoder = load_encoder(identify_encoder(ENGLISH_ENCODER))
     trial = [article["text"] for article in articles[::40]]
     sentences = SentenceETM().split(trial)["text"].to_pylist()
     trial_started = time.monotonic()

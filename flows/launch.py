@@ -6,7 +6,7 @@ from dataclasses import asdict
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from pydantic import ValidationError
@@ -18,6 +18,9 @@ from sentopic.infra.environment import disable_telemetry
 from sentopic.infra.locations import absolute
 from sentopic.infra.settings import Settings
 from sentopic.infra.store import Store
+
+if TYPE_CHECKING:
+    from sentopic.flows.inspection import Inspection
 
 Location = str | PathLike[str]
 
@@ -35,13 +38,24 @@ def run(
     """What `sentopic run` does. `settings` are its options, such as `topics=20` or `text_column="body"`."""
     given = _validated(settings)
     # Checked before Prefect sees them, because it keeps parameters for ever.
-    locations = [absolute(source) for source in ([sources] if isinstance(sources, str | PathLike) else sources)]
-    target = absolute(store)
+    locations, target = _absolute(sources), absolute(store)
 
     with _prefect_for("sentopic.flows.run"):
         from sentopic.flows.run import run_flow
 
         return run_flow(locations, target, given, refit, scheduler)
+
+
+def inspect(
+    sources: Location | Iterable[Location], store: Location | None = None, *, everything: bool = False, **settings: Any
+) -> "Inspection":
+    """What `sentopic inspect` does: a report on what `run` would read. `everything` is its --all."""
+    from sentopic.flows.inspection import inspect_plan  # a run should not wait for this before it starts Prefect
+    from sentopic.flows.plan import make_plan
+
+    disable_telemetry()
+    plan = make_plan(_absolute(sources), Store(store) if store else None, _validated(settings), refit=False)
+    return inspect_plan(plan, everything)
 
 
 def sweep(
@@ -70,6 +84,10 @@ def sweep(
     if plot is not None:
         scores.plot(results).savefig(Path(plot))
     return pa.Table.from_pylist([asdict(result) for result in results])
+
+
+def _absolute(sources: Location | Iterable[Location]) -> list[str]:
+    return [absolute(source) for source in ([sources] if isinstance(sources, str | PathLike) else sources)]
 
 
 def _prefect_for(flow_module: str) -> AbstractContextManager[object]:

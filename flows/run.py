@@ -1,6 +1,7 @@
 """The main flow: source files in, topic tables out."""
 
-from dataclasses import asdict
+from collections import Counter
+from dataclasses import asdict, replace
 
 from prefect import flow
 from prefect.runtime import flow_run
@@ -56,15 +57,18 @@ def run_flow(
 
 
 def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
-    base = plan.base
-    stored = base.shards if base else []
-
     read = stages.read(plan)
-    resolved = stages.resolve(base, read)
-    new = stages.segment(resolved.shards)
-    new, n_encoded = stages.encode(new, plan.encoder)
-    if plan.recipe:
-        trained = stages.train(stored + new, plan.recipe, base)
+    if read.failures and not read.source_files and not (plan.base and plan.trains):
+        raise unreadable_files(read.failures, "Nothing was published.")
+    base = stages.upgrade(plan.base) if plan.base and not plan.base.coverage else plan.base
+    encoder, coverage = replace(plan, base=base).encoding(Counter(read.languages))
+
+    resolved = stages.resolve(base, read, coverage)
+    stored, new = stages.trim(base.shards if base else [], resolved)
+    new = stages.segment(new)
+    new, n_encoded = stages.encode(new, encoder)
+    if plan.trains:
+        trained = stages.train(stored + new, plan.settings.recipe(encoder), base)
         model, events, history = trained.model, trained.events, trained.history
         shards = stages.assign(stored + new, model, settled=[])
     else:
@@ -75,8 +79,9 @@ def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
     with Record(stages.store, stages.progress) as record:
         run = Publication(
             run_id=stages.run_id,
-            settings=plan.settings,
-            encoder=plan.encoder,
+            settings=plan.settings.model_copy(update={"encoder": encoder.name}),
+            encoder=encoder,
+            coverage=coverage,
             model=model,
             shards=shards,
             resolved=resolved,
@@ -90,9 +95,12 @@ def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
             published=True,
             model_version=model.version,
             n_sentences_encoded=n_encoded,
+            text_columns=read.text_columns,
+            languages=read.languages,
+            encoder=encoder.name,
             **asdict(resolved.tally),
         )
         summary = record.complete(manifest, summary, history)
     if read.failures:
-        raise unreadable_files(read.failures, "The other files were published; see the `rejects` table.")
+        raise unreadable_files(read.failures, "The other files were published.")
     return summary

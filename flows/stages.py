@@ -7,14 +7,16 @@ from typing import Any, TypeVar
 
 from prefect import Task
 
+from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.errors import SentopicError
+from sentopic.core.tables import REJECTS, SOURCE_FILES
 from sentopic.core.topics.recipe import Recipe
 from sentopic.flows.plan import Plan
 from sentopic.flows.progress import Progress
 from sentopic.flows.summary import unreadable_files
 from sentopic.infra.cluster import Cluster
-from sentopic.infra.manifest import Manifest, Shard, StoredModel
+from sentopic.infra.manifest import Manifest, Shard, StoredModel, replaced
 from sentopic.infra.mirror import repair_mirror
 from sentopic.infra.staging import Staging
 from sentopic.infra.store import Store
@@ -25,6 +27,8 @@ from sentopic.tasks.read import ReadReceipt, batches, read_files
 from sentopic.tasks.resolve import ResolveReceipt, resolve_records
 from sentopic.tasks.segment import segment_shard
 from sentopic.tasks.train import TrainReceipt, train_model
+from sentopic.tasks.trim import trim_shard
+from sentopic.tasks.upgrade import upgrade_manifest, upgrade_shard
 
 Receipt = TypeVar("Receipt")
 
@@ -42,25 +46,38 @@ class Stages:
     def store(self) -> Store:
         return self.staging.store
 
+    def upgrade(self, base: Manifest) -> Manifest:
+        [base] = self._run("upgrade", upgrade_manifest, [{"store": self.store, "base": base}])
+        shared = {"store": self.store, "ledger": base.files_of(SOURCE_FILES.name)}
+        upgraded = self._run("upgrade", upgrade_shard, [shared | {"shard": shard} for shard in base.shards])
+        successors = {old.name: new for old, new in zip(base.shards, upgraded, strict=True)}
+        return base.model_copy(update={"shards": replaced(base.shards, successors)})
+
     def read(self, plan: Plan) -> ReadReceipt:
         if plan.other_formats:
             self.progress.warn(
                 f"Passing over files in other formats: {len(plan.other_formats):,}, such as {plan.other_formats[0]}"
             )
-        calls = [
-            {"staging": self.staging, "readings": batch, "run_id": self.run_id} for batch in batches(plan.readings)
-        ]
+        calls = [{"staging": self.staging, "batch": batch, "run_id": self.run_id} for batch in batches(plan.readings)]
         return sum(self._run("read", read_files, calls), ReadReceipt())
 
-    def resolve(self, base: Manifest | None, read: ReadReceipt) -> ResolveReceipt:
-        [resolved] = self._run("resolve", resolve_records, [{"staging": self.staging, "base": base, "read": read}])
+    def resolve(self, base: Manifest | None, read: ReadReceipt, coverage: Coverage) -> ResolveReceipt:
+        call = {"staging": self.staging, "base": base, "read": read, "coverage": coverage, "run_id": self.run_id}
+        [resolved] = self._run("resolve", resolve_records, [call])
         if base is None and not resolved.shards:
             if read.failures:
                 raise unreadable_files(read.failures, "Nothing was published.")
-            reasons = Counter(self.store.read(resolved.rejects)["reason"].to_pylist()).most_common(5)
+            reasons = Counter(self.store.read(resolved.appended[REJECTS.name])["reason"].to_pylist()).most_common(5)
             why = "; ".join(f"{reason} ({count:,})" for reason, count in reasons) or "the files are empty"
             raise SentopicError(f"The sources hold no usable article: {why}.")
         return resolved
+
+    def trim(self, stored: list[Shard], resolved: ResolveReceipt) -> tuple[list[Shard], list[Shard]]:
+        """The stored shards without the articles that corrections replace, and the new shards."""
+        outdated = [shard for shard in stored if shard.name in resolved.outdated]
+        calls = [{"store": self.store, "shard": shard, "leaving": resolved.leaving} for shard in outdated]
+        successors = {old.name: new for old, new in zip(outdated, self._run("trim", trim_shard, calls), strict=True)}
+        return replaced(stored, successors), replaced(resolved.shards, successors)
 
     def segment(self, shards: list[Shard]) -> list[Shard]:
         calls = [{"store": self.store, "shard": shard} for shard in _originals(shards)]
@@ -77,7 +94,8 @@ class Stages:
 
     def train(self, shards: list[Shard], recipe: Recipe, base: Manifest | None) -> TrainReceipt:
         previous = base.model if base else None
-        call = {"staging": self.staging, "shards": _originals(shards), "recipe": recipe, "previous": previous}
+        shards = [shard for shard in shards if shard.is_trained_on]
+        call = {"staging": self.staging, "shards": shards, "recipe": recipe, "previous": previous}
         [trained] = self._run("train", train_model, [call], prefer_gpu=True)
         if (found := len(trained.model.registry.row_ids)) < (recipe.n_topics or 0):
             self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
@@ -115,6 +133,7 @@ class Stages:
 
 
 def _originals(shards: list[Shard]) -> list[Shard]:
+    """Those with text of their own, as near-copies have too."""
     return [shard for shard in shards if not shard.copies_of]
 
 

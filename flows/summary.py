@@ -1,10 +1,11 @@
 """What a run tells whoever started it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from sentopic.core.errors import SentopicError
 
-_FAILURES_SHOWN = 10
+_MOST_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,12 @@ class RunSummary:
     n_copies: int = 0
     n_undated: int = 0
     n_repeats: int = 0
+    n_corrections: int = 0
     n_rejects: int = 0
     n_sentences_encoded: int = 0
+    text_columns: dict[str, int] = field(default_factory=dict)  # the files whose text came from each
+    languages: dict[str, int] = field(default_factory=dict)  # the articles read in each
+    encoder: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
     mlflow_location: str | None = None
     mlflow_model_uri: str | None = None
@@ -31,8 +36,11 @@ class RunSummary:
         lines = [
             f"Records read: {self.n_records_read:,}. Added: {self.n_documents_added:,} "
             f"(copies: {self.n_copies:,}, undated: {self.n_undated:,}). "
-            f"Repeats: {self.n_repeats:,}. Rejects: {self.n_rejects:,}.",
-            f"Sentences encoded: {self.n_sentences_encoded:,}. Model version: {self.model_version}.",
+            f"Repeats: {self.n_repeats:,} (corrections: {self.n_corrections:,}). Rejects: {self.n_rejects:,}.",
+            f"Text columns, by files: {by_count(self.text_columns)}.",
+            f"Languages, by articles: {by_count(self.languages)}.",
+            f"Sentences encoded: {self.n_sentences_encoded:,}, with {self.encoder}.",
+            f"Model version: {self.model_version}.",
             "Seconds: " + ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in self.seconds.items()) + ".",
         ]
         if self.mlflow_model_uri:
@@ -40,8 +48,14 @@ class RunSummary:
         return lines
 
 
-def unreadable_files(failures: dict[str, str], consequence: str) -> SentopicError:
-    lines = [f"Cannot read {file}: {reason}." for file, reason in list(failures.items())[:_FAILURES_SHOWN]]
-    if len(failures) > _FAILURES_SHOWN:
-        lines.append(f"The same goes for {len(failures) - _FAILURES_SHOWN:,} more files.")
+def by_count(counts: dict[str, int]) -> str:
+    """Such as: en 1,200, fr 35"""
+    parts = [f"{name} {count:,}" for name, count in Counter(counts).most_common(_MOST_SHOWN)]
+    return ", ".join(parts + ["…"] * (len(counts) > _MOST_SHOWN)) or "none"
+
+
+def unreadable_files(failures: list[str], consequence: str) -> SentopicError:
+    lines = [f"Cannot read {failure}." for failure in failures[:_MOST_SHOWN]]
+    if len(failures) > _MOST_SHOWN:
+        lines.append(f"The same goes for {len(failures) - _MOST_SHOWN:,} more files.")
     return SentopicError("\n".join([*lines, consequence]))

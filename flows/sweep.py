@@ -44,7 +44,7 @@ def sweep_flow(
     asked = dict.fromkeys(topics or [max(fitted // 2, 1), fitted, min(2 * fitted, MOST_TOPICS)])
     recipes = [Settings(topics=count).over(settings).recipe(manifest.encoder) for count in asked]
 
-    shards = [shard for shard in manifest.shards if not shard.copies_of]
+    shards = [shard for shard in manifest.shards if shard.is_trained_on]
     most = sum(shard.n_sentences for shard in shards) // 2  # some are held out, and some are boilerplate
     if any((recipe.n_topics or 0) > most for recipe in recipes):
         raise SentopicError(f"This store has sentences for a sweep of at most {most:,} topics. Give smaller --topics.")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from sentopic.core.encoding.identity import DEFAULT_ENCODER, EncoderId
+from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
 from sentopic.core.topics.recipe import Recipe
 
@@ -19,14 +19,18 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         None, description=f"The number of topics, up to {MOST_TOPICS}, or auto (the default) to let the data choose."
     )
     encoder: str | None = Field(
-        None, description=f"A sentence-transformers model, by name or folder. Default: {DEFAULT_ENCODER}."
+        None,
+        description="A sentence-transformers model, by name or folder. Default: all-MiniLM-L6-v2, or "
+        "paraphrase-multilingual-MiniLM-L12-v2 if the first run is not almost all English.",
     )
-    language: str | None = Field(None, description="The articles' language, such as en (the default) or fr.")
+    language: str | None = Field(
+        None, description="auto (the default) identifies each article's language. A code such as fr sets it for all."
+    )
     model: ModelName | None = Field(
         None, description="sentence-etm (the default), or sentence-etm-paper for the model as published."
     )
     seed: int | None = Field(None, ge=0, lt=2**63, description="The seed for training. Default: 0.")
-    text_column: str | None = Field(None, description="The column with the text, if it has no usual name.")
+    text_column: str | None = Field(None, description="The column with the text, if another should be taken.")
     id_column: str | None = Field(None, description="The column with the article's id.")
     date_column: str | None = Field(None, description="The column with the publication date.")
     date_order: Literal["dmy", "mdy"] | None = Field(
@@ -56,4 +60,4 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         return {role: column for role, column in named.items() if column}
 
 
-DEFAULTS = Settings(topics="auto", encoder=DEFAULT_ENCODER, language="en", model=DEFAULT_MODEL, seed=0)
+DEFAULTS = Settings(topics="auto", language="auto", model=DEFAULT_MODEL, seed=0)

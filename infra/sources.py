@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sentopic.core.digest import digest
 from sentopic.core.errors import SentopicError
-from sentopic.core.records.formats import EXTENSIONS, is_readable
+from sentopic.core.records.formats import ENDINGS, is_hidden, is_readable
 from sentopic.infra.locations import address, filesystem, is_s3, reaching
 from sentopic.infra.store import FOLDERS, Store, manifest_path
 
@@ -27,10 +27,10 @@ class Listing(NamedTuple):
     other_formats: list[str]
 
 
-def list_sources(sources: Iterable[str], store: Store) -> Listing:
+def list_sources(sources: Iterable[str], store: Store | None) -> Listing:
     """Each file once, in order of address. Hidden files and the files of any store are left out."""
     found: dict[str, dict[str, Any]] = {}
-    own_folders = tuple(store.address(f"{folder}/") for folder in FOLDERS)
+    own_folders = tuple(store.address(f"{folder}/") for folder in FOLDERS) if store else ()
     for source in sources:
         if f"{source}/".startswith(own_folders):
             raise SentopicError(f"{source} lies in a folder that the store keeps for itself. Choose another store.")
@@ -38,7 +38,7 @@ def list_sources(sources: Iterable[str], store: Store) -> Listing:
             found |= _expand(source)
     first_manifest = manifest_path(1)
     stores = {path.removesuffix(first_manifest) for path in found if path.endswith(f"/{first_manifest}")}
-    in_a_store = tuple(f"{root}{folder}/" for root in {*stores, store.address("")} for folder in FOLDERS)
+    in_a_store = (*own_folders, *(f"{root}{folder}/" for root in stores for folder in FOLDERS))
     paths = sorted(path for path in found if not path.startswith(in_a_store))
     return Listing(
         files=[_source_file(path, found[path]) for path in paths if is_readable(path)],
@@ -50,7 +50,7 @@ def _expand(source: str) -> dict[str, dict[str, Any]]:
     files = filesystem(source)
     if files.isfile(source):
         if not is_readable(source):
-            raise SentopicError(f"Cannot read {source}: sources end in {EXTENSIONS}.")
+            raise SentopicError(f"Cannot read {source}: sources end in {ENDINGS}.")
         return {source: files.info(source)}
     if files.isdir(source):
         return _visible_files(files.find(source, detail=True), source)
@@ -65,13 +65,12 @@ def _expand(source: str) -> dict[str, dict[str, Any]]:
 
 def _visible_files(entries: dict[str, dict[str, Any]], source: str) -> dict[str, dict[str, Any]]:
     """Without the hidden files and `_temporary` folders of other tools, unless `source` spells them out."""
-    spelled_out = set(PurePosixPath(source).parts)
+    spelled_out = frozenset(PurePosixPath(source).parts)
     visible = {}
     for path, entry in entries.items():
         if entry.get("islink") and not is_s3(source) and filesystem(source).isfile(path):
             entry = filesystem(source).info(path)  # a listing describes the link, and not its target
-        hidden = any(part[0] in "._" and part not in spelled_out for part in PurePosixPath(path).parts)
-        if entry["type"] == "file" and not hidden and not path.endswith("/"):
+        if entry["type"] == "file" and not is_hidden(path, spelled_out) and not path.endswith("/"):
             visible[address(path, source)] = entry
     return visible
 

@@ -26,7 +26,7 @@ def assign_shard(store: Store, shard: Shard, model: StoredModel, n_tasks: int) -
 
     model_files = sorted(file.path for file in model.files.values())
     key = digest(shard.files[EMBEDDINGS].path, model_files, model.version, model.registry.row_ids)
-    return _with_tables(store, shard, key, compute)
+    return with_tables(store, shard, key, compute)
 
 
 @stage_task
@@ -35,15 +35,16 @@ def assign_copies(store: Store, shard: Shard, originals: list[Shard]) -> Shard:
     files = [original.files[SENTENCES.name] for original in originals]
 
     def compute() -> pa.Table:
-        copies = store.read(shard.files[ARTICLES.name], ["doc_id", "duplicate_of"])
-        is_copied = pc.field("doc_id").isin(copies["duplicate_of"].combine_chunks())
+        copies = store.read(shard.files[ARTICLES.name], ["doc_id", "copy_of"])
+        is_copied = pc.field("doc_id").isin(copies["copy_of"].combine_chunks())
         copied = pa.concat_tables(store.read(file).filter(is_copied) for file in files)
         return tabulate.inherit_sentences(copies, copied)
 
-    return _with_tables(store, shard, digest(shard.name, [file.path for file in files]), compute)
+    return with_tables(store, shard, digest(shard.name, [file.path for file in files]), compute)
 
 
-def _with_tables(store: Store, shard: Shard, key: str, compute_sentences: Callable[[], pa.Table]) -> Shard:
+def with_tables(store: Store, shard: Shard, key: str, compute_sentences: Callable[[], pa.Table]) -> Shard:
+    """The shard with its sentences, which `key` names, and the tables that follow from them."""
     sentences_file = store.make(SENTENCES.name, key, compute_sentences)
     # Read back, so that the other tables agree with it even if another run wrote it.
     sentences = store.read(sentences_file, ["doc_id", "sentence_index", "topic_id", "is_boilerplate"])

@@ -14,7 +14,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import State
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.shards import EMBEDDINGS, SEGMENTS, EncodedShard
+from sentopic.core.shards import ARTICLES, EMBEDDINGS, SEGMENTS, EncodedShard, document_numbers
 from sentopic.infra.manifest import Shard
 from sentopic.infra.store import CommitConflict, Store
 
@@ -39,9 +39,11 @@ def _may_pass_next_time(_task: Any, _run: Any, state: State[Any]) -> bool:
 
 
 def read_encoded(store: Store, shard: Shard) -> pa.Table:
-    """A shard's segments with their `embedding` column."""
-    embeddings = store.read(shard.files[EMBEDDINGS], ["embedding"])
-    return store.read(shard.files[SEGMENTS.name]).append_column("embedding", embeddings["embedding"])
+    """A shard's segments with their `embedding` and `language` columns."""
+    segments = store.read(shard.files[SEGMENTS.name])
+    embeddings = store.read(shard.files[EMBEDDINGS], ["embedding"])["embedding"]
+    languages = store.read(shard.files[ARTICLES.name], ["language"])["language"].take(document_numbers(segments))
+    return segments.append_column("embedding", embeddings).append_column("language", languages)
 
 
 def encoded_shards(store: Store, shards: list[Shard]) -> list[EncodedShard]:

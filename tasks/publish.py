@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 
+from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.shards import COUNTS
-from sentopic.core.tables import REJECTS, RUNS, SOURCE_FILES, TOPIC_EVENTS, TOPIC_TRENDS, TOPIC_WORDS, TOPICS
+from sentopic.core.tables import RUNS, TOPIC_EVENTS, TOPIC_TRENDS, TOPIC_WORDS, TOPICS
 from sentopic.core.topics import tabulate
 from sentopic.core.topics.registry import Event
 from sentopic.infra.database import connect, create_view
@@ -24,6 +25,7 @@ class Publication:
     run_id: str
     settings: Settings
     encoder: EncoderId
+    coverage: Coverage
     model: StoredModel
     shards: list[Shard]  # all that are live after this run
     resolved: ResolveReceipt
@@ -44,8 +46,7 @@ def publish_run(store: Store, base: Manifest | None, run: Publication) -> Manife
         TOPIC_TRENDS.name: tabulate.topic_trends(counts, registry.row_ids),
     }
     appended = {
-        REJECTS.name: store.read(run.resolved.rejects),
-        SOURCE_FILES.name: store.read(run.resolved.source_files),
+        **{name: store.read(file) for name, file in run.resolved.appended.items()},
         TOPIC_EVENTS.name: TOPIC_EVENTS.from_rows([{"run_id": run.run_id, **dict(event)} for event in run.events]),
         RUNS.name: _runs_row(run),
     }
@@ -62,6 +63,7 @@ def publish_run(store: Store, base: Manifest | None, run: Publication) -> Manife
             run_id=run.run_id,
             settings=run.settings,
             encoder=run.encoder,
+            coverage=run.coverage,
             model=run.model.model_copy(update={"registry": registry}),
             shards=run.shards,
             tables=tables,

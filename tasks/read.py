@@ -1,23 +1,22 @@
 """Source files to staged articles and rejects."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import partial
+from dataclasses import dataclass, field
 
-from sentopic.core.digest import digest
-from sentopic.core.errors import UnreadableFile
-from sentopic.core.records.articles import ArticleFile, ReadOptions
-from sentopic.core.records.formats import BadRecord
-from sentopic.core.shards import ARTICLES
+from sentopic.core.errors import StorageFailure
+from sentopic.core.records.archive import Outcome, read_source
+from sentopic.core.records.files import File
+from sentopic.core.records.record import BadRecord
+from sentopic.core.shards import STAGED
 from sentopic.core.tables import REJECTS, SOURCE_FILES, Table
-from sentopic.infra.locations import filesystem
+from sentopic.infra.fetching import fetched
+from sentopic.infra.ledger import Reading
 from sentopic.infra.manifest import StoredFile
-from sentopic.infra.settings import Settings
-from sentopic.infra.sources import SourceFile
 from sentopic.infra.staging import Staging
 from sentopic.tasks.base import stage_task
 
-_BATCH_BYTES, _BATCH_FILES = 16 * 2**20, 500
+_BATCH_BYTES, _BATCH_FILES = 16 * 2**20, 2000
 _BUFFERED_CHARACTERS = 32_000_000
 
 
@@ -26,78 +25,91 @@ class ReadReceipt:
     articles: list[StoredFile] = field(default_factory=list)
     rejects: list[StoredFile] = field(default_factory=list)
     source_files: list[StoredFile] = field(default_factory=list)
-    failures: dict[str, str] = field(default_factory=dict)  # file -> why it could not be read
+    failures: list[str] = field(default_factory=list)  # each names a file, and why it could not be read
+    languages: dict[str, int] = field(default_factory=dict)  # articles, where they show one
+    text_columns: dict[str, int] = field(default_factory=dict)  # files
 
     def __add__(self, other: "ReadReceipt") -> "ReadReceipt":
         return ReadReceipt(
             self.articles + other.articles,
             self.rejects + other.rejects,
             self.source_files + other.source_files,
-            self.failures | other.failures,
+            self.failures + other.failures,
+            dict(Counter(self.languages) + Counter(other.languages)),
+            dict(Counter(self.text_columns) + Counter(other.text_columns)),
         )
 
 
-@dataclass(frozen=True)
-class Reading:
-    """A file, and how it is to be read."""
+class Batch:
+    """No list, because Prefect would search one item by item, which takes longer than reading small files."""
 
-    file: SourceFile
-    settings: Settings
-    required: tuple[str, ...] = ()  # the roles of the columns that this very run named
-
-    @property
-    def options(self) -> ReadOptions:
-        settings = self.settings
-        return ReadOptions(settings.language or "en", settings.date_order, settings.columns, self.required)
-
-    @property
-    def rejected_version(self) -> str:
-        """A rejected file is tried again when it changes, or when the way of reading it does."""
-        return digest(self.file.version, asdict(self.options))
+    def __init__(self, readings: list[Reading]) -> None:
+        self.readings = readings
 
 
-def batches(readings: Sequence[Reading]) -> Iterator[list[Reading]]:
+def batches(readings: Sequence[Reading]) -> Iterator[Batch]:
     """Small files share a task, since a task costs more than reading one."""
     batch: list[Reading] = []
     size = 0
     for reading in readings:
         if len(batch) == _BATCH_FILES or (batch and size + reading.file.size > _BATCH_BYTES):
-            yield batch
+            yield Batch(batch)
             batch, size = [], 0
         batch.append(reading)
         size += reading.file.size
     if batch:
-        yield batch
+        yield Batch(batch)
 
 
 @stage_task
-def read_files(staging: Staging, readings: list[Reading], run_id: str) -> ReadReceipt:
-    articles, rejects, ledger = (_Buffer(staging, table) for table in (ARTICLES, REJECTS, SOURCE_FILES))
-    failures = {}
-    for reading in readings:
-        file = reading.file
-        reader = ArticleFile(file.address, partial(filesystem(file.address).open, file.address), reading.options)
-        origin: dict[str, object] = {"run_id": run_id, "source_file": file.address}
-        entry = origin | {
-            "modified_at": file.modified_at,
-            "settings": reading.settings.model_dump_json(exclude_none=True),
-        }
-        n_records = 0
+def read_files(staging: Staging, batch: Batch, run_id: str) -> ReadReceipt:
+    reader = _Reader(staging, run_id)
+    for reading, file in zip(batch.readings, fetched([reading.file for reading in batch.readings]), strict=True):
+        reader.read(reading, file)
+    return reader.close()
+
+
+class _Reader:
+    """A file's rows count only once `source_files` says that it was read, so those of a failed one can be left."""
+
+    def __init__(self, staging: Staging, run_id: str) -> None:
+        self._run_id = run_id
+        self._articles, self._rejects, self._ledger = (_Buffer(staging, t) for t in (STAGED, REJECTS, SOURCE_FILES))
+        self._failures: list[str] = []
+        self._languages: Counter[str] = Counter()
+        self._text_columns: Counter[str] = Counter()
+
+    def read(self, reading: Reading, file: File) -> None:
+        n_records, languages, is_whole = 0, Counter[str](), True
         try:
-            for record in reader:
+            for address, found in read_source(file, reading.options):
+                origin: dict[str, object] = {"run_id": self._run_id, "source_file": address}
+                if isinstance(found, Outcome):
+                    if found.problem:
+                        self._failures.append(f"{address}: {found.problem}")
+                        self._rejects.add(origin | {"reason": found.problem})
+                    else:
+                        self._languages += languages
+                        self._text_columns.update(filter(None, [found.columns.get("text")]))
+                    is_whole &= not found.problem
+                    is_read = is_whole if address == file.address else not found.problem
+                    self._ledger.add(origin | reading.entry(found.columns, n_records, is_read))
+                    n_records, languages = 0, Counter()
+                    continue
                 n_records += 1
-                if isinstance(record, BadRecord):
-                    rejects.add(origin | {"record": record.number, "reason": record.reason, "excerpt": record.content})
+                if isinstance(found, BadRecord):
+                    self._rejects.add(
+                        origin | {"record": found.number, "reason": found.reason, "excerpt": found.content}
+                    )
                 else:
-                    articles.add(record)
-        except UnreadableFile as error:  # what it has yielded so far is dropped when the run resolves
-            failures[file.address] = str(error)
-            rejects.add(origin | {"reason": str(error)})
-            ledger.add(entry | {"version": reading.rejected_version, "status": "rejected", "n_records": 0})
-        else:
-            columns = {f"{role}_column": column for role, column in reader.columns.items()}
-            ledger.add(entry | columns | {"version": file.version, "status": "read", "n_records": n_records})
-    return ReadReceipt(articles.close(), rejects.close(), ledger.close(), failures)
+                    self._articles.add(found | {"file_time": reading.file.modified_at, "position": n_records})
+                    languages.update(filter(None, [found["language"]]))
+        except StorageFailure as failure:
+            self._failures.append(f"{file.address}: its storage failed ({failure}). The next run tries again")
+
+    def close(self) -> ReadReceipt:
+        files = self._articles.close(), self._rejects.close(), self._ledger.close()
+        return ReadReceipt(*files, self._failures, dict(self._languages), dict(self._text_columns))
 
 
 class _Buffer:

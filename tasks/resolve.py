@@ -1,4 +1,4 @@
-"""Staged records against the store: only what is new goes on, packed into shards."""
+"""Staged records against the store: only what is new or corrected goes on, packed into shards."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -6,8 +6,10 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from sentopic.core.records.resolve import Tally, new_rejects, pack_shards, tally
-from sentopic.core.shards import ARTICLES
+from sentopic.core.encoding.coverage import Coverage
+from sentopic.core.records.packing import pack_shards
+from sentopic.core.records.resolve import Tally, resolve
+from sentopic.core.shards import ARTICLES, SIGHTINGS, STAGED
 from sentopic.core.tables import REJECTS, SOURCE_FILES
 from sentopic.infra.database import connect, create_view, scan
 from sentopic.infra.manifest import Manifest, Shard, StoredFile
@@ -21,49 +23,70 @@ from sentopic.tasks.read import ReadReceipt
 class ResolveReceipt:
     shards: list[Shard]
     tally: Tally
-    rejects: StoredFile  # staged, as is the next
-    source_files: StoredFile
+    outdated: list[str]  # the names of the stored shards that have articles among the `leaving`
+    leaving: StoredFile  # staged, as are the next
+    appended: dict[str, StoredFile]  # by table
 
 
 @stage_task
-def resolve_records(staging: Staging, base: Manifest | None, read: ReadReceipt) -> ResolveReceipt:
-    store = staging.store
+def resolve_records(
+    staging: Staging, base: Manifest | None, read: ReadReceipt, coverage: Coverage, run_id: str
+) -> ResolveReceipt:
+    store, stored = staging.store, base.shards if base else []
     with connect(store, memory_limit="1GB") as database:
         for name, table, files in [
-            ("staged_articles", ARTICLES, read.articles),
+            ("staged_articles", STAGED, read.articles),
             ("staged_rejects", REJECTS, read.rejects),
             ("staged_files", SOURCE_FILES, read.source_files),
-            ("stored_articles", ARTICLES, base.files_of(ARTICLES.name) if base else []),
-            ("stored_rejects", REJECTS, base.files_of(REJECTS.name) if base else []),
+            *((f"stored_{t.name}", t, base.files_of(t.name) if base else []) for t in (ARTICLES, REJECTS, SIGHTINGS)),
         ]:
             create_view(database, name, table, store, files)
+        resolution = resolve(database, coverage, run_id)
 
-        originals: list[Shard] = []
+        encoded: list[Shard] = []
         copies: list[Shard] = []
         for articles in pack_shards(database):
-            file = store.keep(ARTICLES.name, to_parquet(articles))
-            shard = Shard(files={ARTICLES.name: file}, n_documents=len(articles))
-            (originals if articles["duplicate_of"].null_count else copies).append(shard)
-        linked = _link_copies(database, store, copies, [*(base.shards if base else []), *originals])
+            shard = Shard(
+                files={ARTICLES.name: store.keep(ARTICLES.name, to_parquet(articles))},
+                n_documents=len(articles),
+                near_copies=articles["copy_of"].null_count > articles["duplicate_of"].null_count,
+            )
+            (encoded if articles["copy_of"].null_count else copies).append(shard)
 
-        rejects = new_rejects(database)
+        leaving: pa.Table = database.sql("SELECT doc_id FROM leaving ORDER BY 1").to_arrow_table()
         ledger: pa.Table = database.sql("FROM staged_files ORDER BY source_file").to_arrow_table()
+        appended = {REJECTS: resolution.rejects, SIGHTINGS: resolution.sightings, SOURCE_FILES: ledger}
         return ResolveReceipt(
-            shards=originals + linked,
-            tally=tally(database, len(rejects)),
-            rejects=staging.put(rejects),
-            source_files=staging.put(SOURCE_FILES.conform(ledger)),
+            shards=encoded + _link_copies(database, store, copies, stored + encoded),
+            tally=resolution.tally,
+            outdated=_outdated(database, store, stored) if len(leaving) else [],
+            leaving=staging.put(leaving),
+            appended={table.name: staging.put(table.conform(rows)) for table, rows in appended.items()},
         )
 
 
 def _link_copies(database: DuckDBPyConnection, store: Store, copies: list[Shard], others: list[Shard]) -> list[Shard]:
-    """The shards of copies, each with the names of the shards that hold its originals."""
+    """The shards of exact copies, each with the names of the shards that hold their sentences."""
     if not copies:
         return []
-    copy, original = (scan(store, [shard.files[ARTICLES.name] for shard in shards]) for shards in (copies, others))
     pairs = database.sql(f"""
         SELECT later.filename, list(DISTINCT earlier.filename)
-        FROM {copy} AS later JOIN {original} AS earlier ON earlier.doc_id = later.duplicate_of GROUP BY 1
+        FROM {_articles(store, copies)} AS later JOIN {_articles(store, others)} AS earlier
+            ON earlier.doc_id = later.copy_of AND earlier.copy_of IS NULL
+        GROUP BY 1
     """).fetchall()
-    names = {PurePosixPath(file).stem: sorted(PurePosixPath(f).stem for f in files) for file, files in pairs}
+    names = {_shard_name(file): sorted(map(_shard_name, files)) for file, files in pairs}
     return [shard.model_copy(update={"copies_of": names[shard.name]}) for shard in copies]
+
+
+def _outdated(database: DuckDBPyConnection, store: Store, stored: list[Shard]) -> list[str]:
+    query = f"SELECT DISTINCT filename FROM {_articles(store, stored)} WHERE doc_id IN (SELECT doc_id FROM leaving)"
+    return sorted(_shard_name(file) for (file,) in database.sql(query).fetchall())
+
+
+def _articles(store: Store, shards: list[Shard]) -> str:
+    return scan(store, [shard.files[ARTICLES.name] for shard in shards])
+
+
+def _shard_name(file: str) -> str:
+    return PurePosixPath(file).stem

@@ -9,7 +9,7 @@ from sentopic.infra.store import Store
 from sentopic.tasks.base import stage_task
 
 # Raise this when a change to the rules alters their output, so that no run reuses the old.
-_RULES_VERSION = 1
+_RULES_VERSION = 2
 
 
 @stage_task

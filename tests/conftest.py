@@ -111,7 +111,7 @@ def first_night(run, tmp_path_factory):
     mixed = f"{newsroom.story('football', rng, 6)} {newsroom.story('finance', rng, 4)}"
     records += [
         records[0] | {"id": "copy", "date": "2024-03-09"},
-        {"id": "mixed", "text": mixed, "title": "=1+1 \x1b[2J[bold]"},
+        {"id": "mixed", "text": mixed, "title": "=1+1 [bold]"},
         records[1],
         {"id": "blank", "text": " "},
     ]

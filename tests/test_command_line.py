@@ -9,14 +9,18 @@ import subprocess
 import sysconfig
 import time
 import zipfile
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from sentopic import Results
 from sentopic.cli import main
+from sentopic.flows import inspection
 
+from newsroom import articles, articles_abroad, json_lines
 from processes import command, program
 
 PROJECT = Path(__file__).parents[1]
@@ -43,7 +47,7 @@ def test_json_is_one_array_of_plain_objects(sentopic):
 
 
 def test_article_text_stays_text(sentopic):
-    query = "SELECT title, -1 AS n FROM documents WHERE source_id = 'mixed'"
+    query = "SELECT replace(title, '[', chr(27) || '[2J['), -1 AS n FROM documents WHERE source_id = 'mixed'"
     assert "=1+1  [2J[bold]" in sentopic("sql", query)[1]
     assert list(csv.reader(io.StringIO(sentopic("sql", query, "--format", "csv")[1])))[1] == [
         "'=1+1 \x1b[2J[bold]",
@@ -61,6 +65,7 @@ def test_article_text_stays_text(sentopic):
         (["sweep", "--plot", "absent/plot.png"], "existing folder"),
         (["sweep"], "no published run"),
         (["run", "absent.csv"], "absent.csv does not exist"),
+        (["inspect", "odd.csv", "--language", "klingon"], "'klingon' is not a language code"),
         (["run", "odd.csv"], "Its columns are 'id', 'prose'; name the right one with --text-column"),
     ],
 )
@@ -72,6 +77,40 @@ def test_a_mistake_gives_one_message_and_no_traceback(first_night, scheduler, tm
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_inspect_shows_what_a_run_would_read_and_starts_nothing(tmp_path):
+    records = [record | {"summary": "In brief."} for record in articles(40)]
+    (tmp_path / "a.jsonl").write_text(json_lines([*records, articles_abroad("fr")[0], {"text": ""}]))
+    (tmp_path / "b.csv").write_text("date,text\n03/04/2024,Hello.\n")
+    (tmp_path / "c.pdf").write_text("%PDF")
+    code = "import sys; from sentopic.cli import main; main(['inspect', '.']); print(*sys.modules, file=sys.stderr)"
+    result = command("python", "-c", code, cwd=tmp_path)
+    for fact in (
+        "Files: 2. Records: 42.",
+        "other formats: 1",
+        "Dates: 2024-03-01 to 2024-03-05. Undated: 1.",
+        "Languages: en 40, fr 1.",
+        "a.jsonl (records: 42): text = text, id = id, date = date, url = url",
+        "b.csv: its dates, such as 03/04/2024",
+        "1: no text, first in record 42",
+        "1: its language, fr,",
+        f"  {records[0]['text'].partition('.')[0]}.\n",
+    ):
+        assert fact in result.stdout
+    assert not set(result.stderr.split()) & {"prefect", "dask", "mlflow", "sentence_transformers"}
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_inspect_says_when_it_has_sampled_and_what_a_store_has_seen(sentopic, first_night, tmp_path, monkeypatch):
+    (tmp_path / "a.jsonl").write_text(json_lines(articles(5)))
+    monkeypatch.setattr(inspection, "_SECONDS", 0.1)
+    monkeypatch.setattr(inspection, "time", SimpleNamespace(monotonic=count(step=0.06).__next__))
+    monkeypatch.setattr(inspection, "_LEAST_SECONDS_PER_FILE", 0)
+    sources = str(tmp_path), str(first_night[0] / "news.jsonl")
+    assert "This is a sample: files read in part 1" in sentopic("inspect", *sources)[1]
+    report = json.loads(sentopic("inspect", *sources, "--all", "--format", "json")[1])
+    assert (report["n_files_unchanged"], [file["n_records"] for file in report["files"]]) == (1, [5])
 
 
 def processes_left_in(folder):

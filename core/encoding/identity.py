@@ -7,7 +7,8 @@ from pydantic import BaseModel
 from sentopic.core.digest import digest, digest_bytes
 from sentopic.core.errors import SentopicError
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class EncoderId(BaseModel, frozen=True):

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sentopic.core.model.corpus import counts_by, sum_rows
-from sentopic.core.model.words import near_copies
+from sentopic.core.model.words import frequencies, near_copies
 
 _RUNS = 32
 _MOST_RESULTS_POOLED = 400  # centres
@@ -30,6 +30,7 @@ _TINY = 1e-12
 class Points(NamedTuple):
     vectors: Tensor  # (points, dimensions)
     words: sparse.csr_array | None = None  # (points, vocabulary); given these, near-copies are merged first
+    vocabularies: tuple[int, ...] = ()
 
 
 def cluster(points: Points, n_clusters: int, generator: torch.Generator) -> Tensor:
@@ -40,7 +41,11 @@ def cluster(points: Points, n_clusters: int, generator: torch.Generator) -> Tens
     descents = (coarsenings(points, 2 * n_clusters, n_clusters, generator, n_runs) for _ in range(n_descents))
     results = [deque(descent, maxlen=1).pop() for descent in descents]
     labels = _refine(points.vectors, _consensus(points.vectors, results, n_clusters), iterations=20)
-    return labels if points.words is None else _refine_with_words(points.vectors, points.words, labels)
+    return (
+        labels
+        if points.words is None
+        else _refine_with_words(points.vectors, points.words, points.vocabularies, labels)
+    )
 
 
 def coarsenings(
@@ -104,14 +109,16 @@ def _refine(vectors: Tensor, labels: Tensor, iterations: int) -> Tensor:
     return labels
 
 
-def _refine_with_words(vectors: Tensor, words: sparse.csr_array, labels: Tensor) -> Tensor:
+def _refine_with_words(
+    vectors: Tensor, words: sparse.csr_array, vocabularies: tuple[int, ...], labels: Tensor
+) -> Tensor:
     """Let naive Bayes have a say. A point's own words are left out of its cluster's, or it would never move."""
     words, directions = words.log1p().tocoo(), functional.normalize(vectors, dim=1)
     sizes = words.sum(axis=1)[:, None]
     for _ in range(_ROUNDS_WITH_WORDS):
         own = labels.cpu().numpy()
         counts = sum_rows(own, own.max() + 1, words).toarray() + _WORD_SMOOTHING
-        scores = words @ np.log(counts / counts.sum(axis=1, keepdims=True)).T
+        scores = words @ frequencies(torch.from_numpy(counts), vocabularies).log().numpy().T
         without_own = words.data * np.log1p(-words.data / counts[own[words.row], words.col])
         scores[np.arange(len(own)), own] += np.bincount(words.row, without_own, len(own))
         cosines = directions @ functional.normalize(sums_by(labels, vectors), dim=1).T

@@ -19,6 +19,7 @@ class Corpus:
     embeddings: NDArray[Any]  # (sentences, dimensions); only directions matter, so int8 codes will do
     words: sparse.csr_array  # (sentences, vocabulary) counts
     lengths: NDArray[np.int64]  # (documents,) numbers of sentences, each at least 1
+    vocabularies: tuple[int, ...] = ()  # the columns of `words` that each language has, if there are several
 
     def __len__(self) -> int:
         return len(self.embeddings)
@@ -27,7 +28,7 @@ class Corpus:
         lengths = self.lengths[documents]
         shifts = np.cumsum(self.lengths)[documents] - np.cumsum(lengths)
         rows = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
-        return Corpus(self.embeddings[rows], self.words[rows], lengths)
+        return Corpus(self.embeddings[rows], self.words[rows], lengths, self.vocabularies)
 
     def document_numbers(self) -> NDArray[np.int64]:
         """For each sentence."""

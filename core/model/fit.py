@@ -19,7 +19,8 @@ _MOST_STAGES = 5
 @torch.no_grad()
 def fit(sample: Sample, n_topics: int, preset: Preset, seed: int) -> tuple[SentenceModel, list[Step]]:
     """Every topic of the model has a sentence of the sample, so it has fewer than `n_topics` if too few differ."""
-    shape = Shape(n_topics=n_topics, dimensions=sample.x.shape[1], n_words=sample.corpus.words.shape[1])
+    n_words, vocabularies = sample.corpus.words.shape[1], sample.corpus.vocabularies
+    shape = Shape(n_topics=n_topics, dimensions=sample.x.shape[1], n_words=n_words, vocabularies=vocabularies)
     model = SentenceModel(shape, preset).to(sample.x.device)
     generator = torch.Generator().manual_seed(seed)  # on the CPU: one seed, one stream, any device
     start(model, sample, generator)

@@ -32,7 +32,7 @@ def partition_documents(sample: Sample, n_topics: int, generator: torch.Generato
     vectors = sums_by(groups, x) @ _subject_basis(x, pieces)
     vectors[groups[strays]] *= _WEIGHT_OF_A_STRAY
     words = sum_rows(groups.cpu().numpy(), len(vectors), sample.corpus.words)
-    rows = cluster(Points(vectors, words), n_topics, generator)[groups]
+    rows = cluster(Points(vectors, words, sample.corpus.vocabularies), n_topics, generator)[groups]
     # A sentence that clearly belongs elsewhere moves now, before its article's topic stretches to cover it.
     centres = functional.normalize(sums_by(rows, x), dim=1)
     return torch.cat([

@@ -12,6 +12,7 @@ from sentopic.core.model.chain import Posterior, forward_backward
 from sentopic.core.model.corpus import Batch
 from sentopic.core.model.gaussians import SubspaceGaussians
 from sentopic.core.model.presets import Preset
+from sentopic.core.model.words import by_language, frequencies
 
 _HIDDEN_UNITS = 128
 _WORD_VECTOR_SIZE = 128
@@ -25,6 +26,7 @@ class Shape(BaseModel, frozen=True):
     n_topics: int
     dimensions: int
     n_words: int
+    vocabularies: tuple[int, ...] = ()  # as in `Corpus`
 
 
 class SentenceModel(nn.Module):
@@ -52,16 +54,18 @@ class SentenceModel(nn.Module):
 
     def log_word_prior(self) -> Tensor:
         """log β̃, (topics, vocabulary)"""
-        return torch.addmm(self.log_frequencies, self.topic_vectors, self.word_vectors.T).log_softmax(dim=1)
+        logits = torch.addmm(self.log_frequencies, self.topic_vectors, self.word_vectors.T)
+        return by_language(lambda own: own.log_softmax(dim=1), logits, self.shape.vocabularies)
 
     def log_words(self, discount: float = 0) -> Tensor:
         """log β, (topics, vocabulary), with `discount` taken off every count."""
         log_prior = self.log_word_prior()
         if self.preset.word_prior is None:
             return log_prior
-        prior = self.preset.word_prior * self.shape.n_words * log_prior.exp()
+        vocabularies = self.shape.vocabularies
+        prior = self.preset.word_prior * by_language(lambda own: own.shape[1] * own.exp(), log_prior, vocabularies)
         counts = (self.word_counts - discount).clamp_min(0) + prior
-        return (counts / counts.sum(dim=1, keepdim=True)).clamp_min(1e-30).log()
+        return frequencies(counts, vocabularies).clamp_min(1e-30).log()
 
     def proportion_logits(self, document_means: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and log-variance of q(δ), each (documents, topics)."""

@@ -1,5 +1,7 @@
 """Which words mark a topic, and which topics are marked by the same ones."""
 
+from collections.abc import Callable, Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -9,11 +11,21 @@ _WORDS_COMPARED = 10
 _MOST_WORDS_SHARED = 5
 
 
-def distinctiveness(counts: Tensor) -> Tensor:
+def by_language(normalise: Callable[[Tensor], Tensor], per_word: Tensor, vocabularies: Sequence[int]) -> Tensor:
+    """A word competes only with those of its own language. Otherwise it would be evidence for that language."""
+    if len(vocabularies) < 2:
+        return normalise(per_word)
+    return torch.cat([normalise(own) for own in per_word.split(list(vocabularies), dim=-1)], dim=-1)
+
+
+def frequencies(counts: Tensor, vocabularies: Sequence[int] = ()) -> Tensor:
+    return by_language(lambda own: functional.normalize(own, p=1, dim=-1), counts, vocabularies)
+
+
+def distinctiveness(counts: Tensor, vocabularies: Sequence[int] = ()) -> Tensor:
     """(topics, words) counts -> p ln(p / q), for a word's frequency p in the topic and q overall."""
-    within = functional.normalize(counts, p=1, dim=1)
-    overall = functional.normalize(counts.sum(dim=0), p=1, dim=0)
-    return torch.where(counts > 0, within * (within / overall).log().clamp_min(_LEAST_LOG_RATIO), 0)
+    ratios = frequencies(counts, vocabularies) / frequencies(counts.sum(dim=0), vocabularies)
+    return torch.where(counts > 0, frequencies(counts) * ratios.log().clamp_min(_LEAST_LOG_RATIO), 0)
 
 
 def top_words(counts: Tensor) -> tuple[Tensor, Tensor]:

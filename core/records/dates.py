@@ -1,9 +1,10 @@
 """Publication times in UTC. Nothing is guessed: not a missing day, nor the order of day and month."""
 
 import re
-from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from typing import Any, Literal
 
 from dateutil import parser
 
@@ -14,9 +15,16 @@ DateOrder = Literal["dmy", "mdy"]
 _DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d{1,2})([./ -])(\d{1,2})\2(?:\d{4}|\d{2})(?![\d:])")
 _SHORT_YEAR_AT_EITHER_END = re.compile(r"\d{2}-\d{2}-\d{2}(?!\d)")
 _EPOCH = re.compile(r"(?!(?:19|20)\d{10}$)(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?")  # but 202403041030 is a date
+_EXCEL_SERIAL = re.compile(r"[2-6]\d{4}(?:\.\d+)?")  # days: a date cell from 1954 to 2091 that has lost its format
+_EXCEL_DAY_ZERO = datetime(1899, 12, 30)
+_NO_DATE = datetime(1970, 1, 1, tzinfo=UTC)  # what a program makes of a missing one
+_LONGEST_DATE = 100
+_LABEL = re.compile(r"^(?:published|posted|updated|date)(?: on| at)?:? ", re.IGNORECASE)
+_LANGUAGES = ["fr", "de", "es", "it", "pt", "nl", "pl", "tr", "ru", "ar", "zh", "ja"]
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC)([+-][\d:]+)(?: \(.*\))?")  # dateutil reverses the sign of GMT+9
-_ZONE_HOURS = {
-    **{"UT": 0, "BST": 1, "CET": 1, "CEST": 2},
+_ZONE_HOURS: dict[str, float] = {
+    **{"UT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3},
+    **{"MSK": 3, "IST": 5.5, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
 }
 
@@ -30,8 +38,18 @@ def parse_date(value: object, order: Callable[[], DateOrder]) -> datetime | None
             moment = _parse_text(str(value).strip(), order)
         else:
             return None
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, ArithmeticError):
+        return None
+    return moment if moment != _NO_DATE and 1 < moment.year < 9999 else None
+
+
+def date_from_parts(fields: Mapping[tuple[str, ...], Any]) -> datetime | None:
+    """From fields named year, month and day, as partitioned folders have them."""
+    try:
+        year, month, day = (fields.get((name,)) or fields[name.title(),] for name in ("year", "month", "day"))
+        return datetime(int(year), int(month), int(day), tzinfo=UTC)
+    except (KeyError, TypeError, ValueError, OverflowError):
         return None
 
 
@@ -56,6 +74,10 @@ def settle_order(values: Iterable[object], otherwise: DateOrder | None) -> DateO
 
 
 def _parse_text(text: str, order: Callable[[], DateOrder]) -> datetime:
+    if len(text) > _LONGEST_DATE:
+        raise ValueError("too long for a date")
+    if _EXCEL_SERIAL.fullmatch(text):
+        return _EXCEL_DAY_ZERO + timedelta(seconds=round(float(text) * 86_400))
     if match := _EPOCH.fullmatch(text):
         return datetime.fromtimestamp(int(match[1]), UTC)
     try:
@@ -64,19 +86,35 @@ def _parse_text(text: str, order: Callable[[], DateOrder]) -> datetime:
         pass
     if _SHORT_YEAR_AT_EITHER_END.match(text):
         raise ValueError(f"{text!r} does not show which number is the year")
-    text = _NAMED_OFFSET.sub(r"\1", text)
+    text = _NAMED_OFFSET.sub(r"\1", _LABEL.sub("", text)).replace(",", ", ")
     day_first = False
     if match := _DAY_AND_MONTH.search(text):
         first, second = int(match[1]), int(match[3])
-        day_first = first != second and max(first, second) <= 12 and order() == "dmy"
-    # dateutil fills what is missing from the default, so two defaults expose a partial date.
-    one, other = (
-        parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone_offset)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
-    )
-    if one != other:
-        raise ValueError(f"{text!r} is not a whole date")
-    return one
+        day_first = first > 12 or (first != second and second <= 12 and order() == "dmy")
+    if moment := _parse_words(text, day_first):
+        return moment
+    raise ValueError(f"{text!r} is not a whole date")
+
+
+@lru_cache(maxsize=4096)
+def _parse_words(text: str, day_first: bool) -> datetime | None:
+    try:
+        # dateutil fills what is missing from the default, so two defaults expose a partial date.
+        one, other = (
+            parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone_offset)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+    except parser.ParserError:
+        if not (re.search(r"\d{4}", text) and re.search(r"[^\W\d_]", text)):
+            return None
+        import dateparser  # slow to import and to run, so only for what dateutil does not know
+
+        settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+        if _DAY_AND_MONTH.search(text):
+            settings["DATE_ORDER"] = "DMY" if day_first else "MDY"
+        found: datetime | None = dateparser.parse(text, languages=[*_LANGUAGES, "en"], settings=settings)
+        return found
+    return one if one == other else None
 
 
 def _zone_offset(name: str | None, offset: int | None) -> int | None:
@@ -84,4 +122,4 @@ def _zone_offset(name: str | None, offset: int | None) -> int | None:
         return offset
     if name not in _ZONE_HOURS:
         raise ValueError(f"unknown time zone {name}")
-    return _ZONE_HOURS[name] * 3600
+    return round(_ZONE_HOURS[name] * 3600)

@@ -1,68 +1,144 @@
-"""Which of the records just read are repeats, copies or new text, and how they are dealt into shards.
+"""What becomes of the records just read: repeats, corrections, copies, new text, or rejects for their language.
 
 The work is done in DuckDB, on keys until the last step, so that it spills to disk and not into memory.
-The connection offers the views staged_articles, staged_rejects, staged_files, stored_articles and
-stored_rejects.
+The connection offers the views staged_articles, staged_rejects, staged_files, stored_articles,
+stored_rejects and stored_sightings. A record is known by its record_hash throughout.
 """
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
-import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from sentopic.core.shards import ARTICLES
+from sentopic.core.encoding.coverage import Coverage
+from sentopic.core.records.near_copies import find_near_copies
+from sentopic.core.records.versions import settle_versions
+from sentopic.core.shards import SIGHTINGS
 from sentopic.core.tables import REJECTS
 
-# Shard sizes depend on the input alone, so that a rerun on any cluster finds the same shards.
-_SMALLEST_SHARD, _LARGEST_SHARD = 250_000, 4_000_000  # characters: about 2,000 and 30,000 sentences
-_SHARDS_TO_SHARE_OUT = 8
+_KEYS = """record_hash, doc_id, source_id, url, outlet, title, published_at, text_hash, source_file, record,
+    sketch, language, duplicate_of, copy_of"""
 
-_REJECTED_FILES = "SELECT source_file FROM staged_files WHERE status = 'rejected'"
-
-_NEW_ARTICLES = f"""
-CREATE TEMP TABLE new AS
-WITH unseen AS (
-    SELECT doc_id, text_hash, published_at, source_file, record, length(text) + 100 AS weight
-    FROM staged_articles ANTI JOIN stored_articles USING (doc_id)
-        ANTI JOIN stored_articles AS same_record USING (record_hash)
-    WHERE source_file NOT IN ({_REJECTED_FILES})
-    QUALIFY row_number() OVER (PARTITION BY doc_id ORDER BY source_file, record) = 1
-)
-SELECT unseen.*, nullif(coalesce(original.doc_id, first(unseen.doc_id) OVER same_text), unseen.doc_id)
-    AS duplicate_of
-FROM unseen LEFT JOIN (SELECT doc_id, text_hash FROM stored_articles WHERE duplicate_of IS NULL) AS original
-    USING (text_hash)
-WINDOW same_text AS (PARTITION BY text_hash ORDER BY published_at NULLS LAST, source_file, record)
+# What a file yielded before it failed is dropped.
+_SOUND = """
+CREATE TEMP VIEW sound_articles AS
+FROM staged_articles SEMI JOIN (FROM staged_files WHERE status = 'read') USING (source_file);
+CREATE TEMP VIEW sound_rejects AS
+FROM staged_rejects WHERE record IS NULL OR source_file IN (SELECT source_file FROM staged_files WHERE status = 'read')
 """
 
-_SHARDS = """
-WITH placed AS (
-    SELECT source_file, record, duplicate_of,
-        ((sum(weight) OVER (ORDER BY published_at, source_file, record) - weight) // $size)::BIGINT AS shard
-    FROM new WHERE (duplicate_of IS NOT NULL) = $copies
+# A record that has been seen before is a repeat even if its article has since been corrected. Otherwise a file
+# that grows or moves would undo the correction.
+_UNSEEN = f"""
+CREATE TEMP TABLE unseen AS
+SELECT * REPLACE (coalesce(language, $main) AS language),
+    $covered IS NULL OR coalesce(language, $main) IN $covered AS is_covered
+FROM (
+    SELECT {_KEYS}, position, updated_at, length(text) AS length,
+        max(file_time) OVER (PARTITION BY record_hash) AS file_time
+    FROM sound_articles ANTI JOIN stored_articles USING (record_hash) ANTI JOIN stored_sightings USING (record_hash)
+    QUALIFY row_number() OVER (PARTITION BY record_hash ORDER BY source_file, position) = 1
 )
-SELECT staged_articles.* EXCLUDE (duplicate_of), placed.duplicate_of, shard
-FROM staged_articles JOIN placed USING (source_file, record)
-ORDER BY published_at, source_file, record
 """
 
+_VIEWS = f"""
+CREATE TEMP MACRO stamp(updated_at, file_time) AS
+    {{has_update: updated_at IS NOT NULL, updated_at: updated_at, file_time: file_time}};
 
-_NEW_REJECTS = f"""
-SELECT staged.* FROM staged_rejects AS staged ANTI JOIN stored_rejects AS stored
+-- A stored article is as new as the last record that repeated it.
+CREATE TEMP VIEW known_and_unseen AS
+SELECT {_KEYS}, record AS position, newest.updated_at, newest.file_time, true AS is_stored FROM (
+    SELECT *, greatest(stamp(updated_at, file_time), sighted) AS newest FROM stored_articles LEFT JOIN (
+        SELECT doc_id, max(stamp(updated_at, file_time)) AS sighted FROM stored_sightings GROUP BY doc_id
+    ) USING (doc_id)
+)
+UNION ALL BY NAME SELECT *, false AS is_stored FROM unseen WHERE is_covered;
+
+CREATE TEMP VIEW whole_records AS
+SELECT staged_articles.* EXCLUDE (position) FROM staged_articles SEMI JOIN unseen USING (source_file, position)
+UNION ALL BY NAME FROM stored_articles;
+CREATE TEMP VIEW texts AS SELECT record_hash, text FROM whole_records
+"""
+
+# The exact copies of a corrected article lose the text whose sentences they took, and so are placed afresh.
+_ARRIVALS = """
+CREATE TEMP TABLE replaced AS
+SELECT doc_id, record_hash, published_at, duplicate_of IS NULL AS was_first FROM stored_articles
+WHERE doc_id IN (SELECT doc_id FROM verdicts WHERE is_kept);
+
+CREATE TEMP TABLE leaving AS
+SELECT doc_id, record_hash FROM stored_articles
+WHERE doc_id IN (SELECT doc_id FROM replaced) OR copy_of IN (SELECT doc_id FROM replaced);
+
+CREATE TEMP TABLE arrivals AS
+WITH kept AS (
+    SELECT unseen.* REPLACE (coalesce(verdicts.doc_id, unseen.doc_id) AS doc_id)
+    FROM unseen LEFT JOIN verdicts USING (record_hash) WHERE is_covered AND is_kept IS NOT false
+), all_arrivals AS (
+    SELECT kept.* REPLACE (coalesce(kept.published_at, replaced.published_at) AS published_at), was_first,
+        was_first IS NULL AS is_added
+    FROM kept LEFT JOIN replaced USING (doc_id)
+    UNION ALL BY NAME
+    SELECT *, record AS position, length(text) AS length, false AS is_added FROM stored_articles
+    SEMI JOIN leaving USING (record_hash) ANTI JOIN replaced USING (record_hash)
+)
+SELECT record_hash, doc_id, published_at, language, file_time, text_hash, sketch, length, is_added,
+    source_file, position, coalesce(was_first, false) AS was_first,
+    row_number() OVER (ORDER BY was_first IS NOT true, published_at NULLS LAST, source_file, position) AS rank
+FROM all_arrivals;
+
+CREATE TEMP VIEW staying AS FROM stored_articles ANTI JOIN leaving USING (record_hash);
+
+CREATE TEMP TABLE exact AS
+SELECT record_hash, if(was_first, NULL, nullif(coalesce(holder, first(doc_id) OVER same_text), doc_id)) AS copy_of
+FROM arrivals LEFT JOIN (
+    SELECT text_hash, min(doc_id) AS holder FROM staying SEMI JOIN arrivals USING (text_hash)
+    WHERE copy_of IS NULL GROUP BY text_hash
+) USING (text_hash)
+WINDOW same_text AS (PARTITION BY text_hash ORDER BY rank);
+
+-- A first article stays one when it is corrected, since others may point to it.
+CREATE TEMP VIEW contenders AS
+SELECT record_hash, doc_id, 0 AS rank, false AS may_be_a_copy, sketch FROM staying WHERE duplicate_of IS NULL
+UNION ALL SELECT record_hash, doc_id, rank, NOT was_first, sketch FROM arrivals JOIN exact USING (record_hash)
+WHERE copy_of IS NULL
+"""
+
+_PLACED = """
+CREATE TEMP TABLE placed AS
+WITH firsts AS (
+    SELECT arrivals.doc_id, contenders.doc_id AS duplicate_of
+    FROM near JOIN arrivals USING (record_hash) JOIN contenders ON contenders.record_hash = near.first
+    UNION ALL SELECT doc_id, duplicate_of FROM staying WHERE duplicate_of IS NOT NULL AND copy_of IS NULL
+)
+SELECT arrivals.* EXCLUDE (sketch), copy_of, coalesce(firsts.duplicate_of, copy_of) AS duplicate_of
+FROM arrivals JOIN exact USING (record_hash) LEFT JOIN firsts ON firsts.doc_id = coalesce(copy_of, arrivals.doc_id)
+"""
+
+_NEW_REJECTS = """
+SELECT staged.* FROM (
+    FROM sound_rejects
+    UNION ALL BY NAME
+    SELECT $run_id AS run_id, source_file, record, replace($uncovered, '{}', language) AS reason,
+        left(text, 200) AS excerpt
+    FROM unseen JOIN texts USING (record_hash) WHERE NOT is_covered
+) AS staged ANTI JOIN stored_rejects AS stored
     ON (staged.source_file, staged.record, staged.reason, staged.excerpt)
     IS NOT DISTINCT FROM (stored.source_file, stored.record, stored.reason, stored.excerpt)
-WHERE staged.record IS NULL OR staged.source_file NOT IN ({_REJECTED_FILES})
 ORDER BY staged.source_file, staged.record
 """
 
+_SIGHTINGS = """
+SELECT verdicts.doc_id, record_hash, updated_at, file_time
+FROM unseen JOIN verdicts USING (record_hash) WHERE NOT is_kept
+UNION ALL SELECT doc_id, record_hash, updated_at, file_time FROM stored_articles SEMI JOIN replaced USING (record_hash)
+ORDER BY record_hash
+"""
+
 _TALLY = """
-SELECT (SELECT coalesce(sum(if(status = 'rejected', 1, n_records)), 0) FROM staged_files),
+SELECT (SELECT count(*) FROM sound_articles) + (SELECT count(*) FROM sound_rejects), (SELECT count(*) FROM replaced),
     count(*), count(duplicate_of), count(*) - count(published_at)
-FROM new
+FROM placed WHERE is_added
 """
 
 
@@ -75,39 +151,33 @@ class Tally:
     n_copies: int
     n_undated: int
     n_repeats: int
+    n_corrections: int
     n_rejects: int
 
 
-def pack_shards(database: DuckDBPyConnection) -> Iterator[pa.Table]:
-    """The staged articles that the store lacks, in date order, shard by shard.
-
-    A shard holds either originals or copies. Copies are never segmented, encoded or trained on.
-    """
-    database.execute(_NEW_ARTICLES)
-    weights = database.sql("SELECT duplicate_of IS NOT NULL, sum(weight) FROM new GROUP BY 1 ORDER BY 1")
-    for copies, weight in weights.fetchall():
-        rows = database.sql(_SHARDS, params={"copies": copies, "size": _shard_size(weight)})
-        pieces = (piece for batch in rows.to_arrow_reader(1024) for piece in _split_by_shard(batch))
-        for _, shard in groupby(pieces, key=lambda piece: piece["shard"][0].as_py()):
-            yield ARTICLES.conform(pa.Table.from_batches(shard)).combine_chunks()
+@dataclass(frozen=True)
+class Resolution:
+    tally: Tally
+    rejects: pa.Table  # less those on record from an earlier reading of the same file
+    sightings: pa.Table
 
 
-def new_rejects(database: DuckDBPyConnection) -> pa.Table:
-    """The staged rejects, less those on record from an earlier reading of the same file."""
-    return REJECTS.conform(database.sql(_NEW_REJECTS).to_arrow_table())
+def resolve(database: DuckDBPyConnection, coverage: Coverage, run_id: str) -> Resolution:
+    """Also leaves the tables `placed`, of the articles to be stored, and `leaving`, of those to be taken out."""
+    database.execute(_SOUND)
+    database.execute(_UNSEEN, {"main": coverage.main, "covered": coverage.languages})
+    database.execute(_VIEWS)
+    settle_versions(database)
+    database.execute(_ARRIVALS)
+    near = find_near_copies(database)
+    schema = pa.schema({"record_hash": pa.string(), "first": pa.string()})
+    database.register("near", pa.table([list(near), list(near.values())], schema=schema))
+    database.execute(_PLACED)
 
-
-def tally(database: DuckDBPyConnection, n_rejects: int) -> Tally:
-    """To be called after `pack_shards`."""
-    [(n_read, n_added, n_copies, n_undated)] = database.sql(_TALLY).fetchall()
-    return Tally(n_read, n_added, n_copies, n_undated, n_read - n_added - n_rejects, n_rejects)
-
-
-def _shard_size(total: int) -> int:
-    largest = min(max(math.ceil(total / _SHARDS_TO_SHARE_OUT), _SMALLEST_SHARD), _LARGEST_SHARD)
-    return math.ceil(total / math.ceil(total / largest))
-
-
-def _split_by_shard(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-    _, starts, sizes = np.unique(batch["shard"].to_numpy(), return_index=True, return_counts=True)
-    return (batch.slice(start, size) for start, size in zip(starts, sizes, strict=True))
+    rejects = database.sql(_NEW_REJECTS, params={"run_id": run_id, "uncovered": Coverage.REMEDY}).to_arrow_table()
+    [(n_read, n_corrections, n_added, n_copies, n_undated)] = database.sql(_TALLY).fetchall()
+    return Resolution(
+        Tally(n_read, n_added, n_copies, n_undated, n_read - n_added - len(rejects), n_corrections, len(rejects)),
+        REJECTS.conform(rejects),
+        SIGHTINGS.conform(database.sql(_SIGHTINGS).to_arrow_table()),
+    )

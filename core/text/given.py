@@ -1,20 +1,26 @@
 """Text as users hand it over: a string, or a list of sentences that are already split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 Text = str | Sequence[str]
 
 MAX_TEXT_CHARACTERS = 1_000_000
 
 
-def joined(text: Text) -> tuple[str, list[int] | None]:
-    """One string, and the lengths of its sentences if they were given."""
-    if isinstance(text, str):
-        return well_formed(text), None
-    if isinstance(text, Mapping):  # a whole record, whose keys would pass for sentences
-        raise TypeError(type(text))
-    sentences = list(text)
-    return well_formed("\n".join(sentences)), [len(sentence) for sentence in sentences]
+def text_problem(text: object) -> str | None:
+    """What keeps `text` from being used, to follow the words "its text"."""
+    parts: list[Any] = text if isinstance(text, list) else [text]
+    if not all(isinstance(part, str) for part in parts):
+        return "is neither a string nor a list of strings"
+    if sum(map(len, parts)) > MAX_TEXT_CHARACTERS:
+        return f"is over {MAX_TEXT_CHARACTERS:,} characters"
+    return None
+
+
+def joined(sentences: Sequence[str]) -> tuple[str, list[int]]:
+    """One string, and the lengths of its sentences."""
+    return "\n".join(sentences), [len(sentence) for sentence in sentences]
 
 
 def given_spans(lengths: Sequence[int]) -> list[tuple[int, int]]:
@@ -28,4 +34,4 @@ def given_spans(lengths: Sequence[int]) -> list[tuple[int, int]]:
 
 def well_formed(text: str) -> str:
     """`text` with "?" for each half of a broken surrogate pair, which JSON allows and Arrow does not."""
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -68,7 +68,10 @@ class Describer:
         # The root keeps a name that one long article repeats from outranking what many articles share.
         damped = self._counts(pair_of_sentence, self._weights).sqrt()
         boosts = np.array([_PHRASE_BOOST if len(words) > 1 else 1 for words in terms.words])
-        weights = distinctiveness(counts_by(pairs % n_topics, n_topics, sparse.csr_array(damped * boosts))).numpy()
+        counts = counts_by(pairs % n_topics, n_topics, sparse.csr_array(damped * boosts))
+        language = np.searchsorted(np.cumsum(self._corpus.vocabularies), [words[0] for words in terms.words], "right")
+        order = np.argsort(language, kind="stable")
+        weights = distinctiveness(counts[:, order], np.bincount(language).tolist()).numpy()[:, np.argsort(order)]
 
         topic_of = rows[terms.sentence]
         ends = np.bincount(topic_of, minlength=n_topics).cumsum()

@@ -1,5 +1,6 @@
-"""What a model remembers of its training text: its vocabulary, and the boilerplate to be ignored."""
+"""What a model remembers of its training text: its languages and their words, and the boilerplate to be ignored."""
 
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -13,24 +14,51 @@ from sentopic.core.encoding.storage import as_matrix
 from sentopic.core.errors import SentopicError
 from sentopic.core.model.corpus import Corpus
 from sentopic.core.shards import document_numbers
+from sentopic.core.topics.alignment import directions, language_shifts
 
-_MOST_WORDS = 30_000
+_LEAST_SHARE_OF_A_LANGUAGE, _SENTENCES_ENOUGH_FOR_A_LANGUAGE = 0.02, 1000
+_MOST_WORDS = 30_000  # per language
 _FEWEST_SENTENCES_PER_WORD = 3
 _SHORTEST_MENU = 7  # words
 _LONGEST_TRAINING_DOCUMENT = 256  # sentences; longer ones train in pieces, so that a batch stays bounded
 
 
-class Lexicon(BaseModel, frozen=True):
-    """Its methods take segments, with an `embedding` column where they return a corpus."""
+class Language(BaseModel, frozen=True):
+    code: str
+    n_words: int
+    shift: list[float]  # of its embeddings, from those of the first language
 
-    words: list[str]
+
+class Lexicon(BaseModel, frozen=True):
+    """Its methods take segments with a `language` column, and an `embedding` where they return a corpus."""
+
+    words: list[str]  # language after language
     boilerplate: list[str]
+    languages: list[Language] = []  # commonest first; any other counts as the first. Formats 1 and 2 name none
 
     @classmethod
     def learn(cls, sample: pa.Table) -> Self:
         boilerplate = _find_boilerplate(sample)
         kept = ~_is_among(sample, boilerplate)
-        return cls(words=_find_words(sample.filter(kept), document_numbers(sample)[kept]), boilerplate=boilerplate)
+        sentences, document = sample.filter(kept), document_numbers(sample)[kept]
+        codes = _common_languages(sentences)
+        language = _language_numbers(sentences, codes)
+        words = [_find_words(sentences.filter(language == n), document[language == n]) for n in range(len(codes))]
+        if not any(words):
+            raise SentopicError(
+                "The texts hold only stop words, numbers and very short words, so topics would have no words. "
+                "Check the text column and the language."
+            )
+        languages = [
+            Language(code=code, n_words=len(own), shift=shift)
+            for code, own, shift in zip(codes, words, _shifts(sentences, document, language), strict=True)
+        ]
+        return cls(words=list(chain(*words)), boilerplate=boilerplate, languages=languages)
+
+    @property
+    def vocabularies(self) -> tuple[int, ...]:
+        """How many of `words` each language has."""
+        return tuple(language.n_words for language in self.languages) or (len(self.words),)
 
     def is_boilerplate(self, sentences: pa.Table) -> NDArray[np.bool_]:
         return _is_among(sentences, self.boilerplate)
@@ -42,8 +70,14 @@ class Lexicon(BaseModel, frozen=True):
     def tokens(self, sentences: pa.Table) -> pa.Table:
         """The occurrences of `words`: word, sentence, and position among all the table's tokens."""
         tokens = _tokens(sentences)
-        words = pc.index_in(tokens["lemma"], pa.array(self.words, pa.string()))
-        return tokens.drop_columns("lemma").append_column("word", words).drop_null()
+        language = self._language_numbers(sentences)[tokens["sentence"].to_numpy()]
+        words, first = np.full(len(tokens), -1), 0
+        for number, size in enumerate(self.vocabularies):
+            vocabulary = pa.array(self.words[first : first + size], pa.string())
+            found = pc.index_in(tokens["lemma"].filter(language == number), vocabulary)
+            words[language == number] = pc.add(found, first).fill_null(-1)
+            first += size
+        return tokens.drop_columns("lemma").append_column("word", pa.array(words)).filter(words >= 0)
 
     def counts(self, sentences: pa.Table) -> sparse.csr_array:
         """(sentences, words)"""
@@ -71,7 +105,34 @@ class Lexicon(BaseModel, frozen=True):
         return self._corpus(sentences.filter(kept), lengths)
 
     def _corpus(self, sentences: pa.Table, lengths: NDArray[np.int64]) -> Corpus:
-        return Corpus(as_matrix(sentences["embedding"]), self.counts(sentences), lengths)
+        embeddings = as_matrix(sentences["embedding"])
+        if len(self.languages) > 1:
+            embeddings, language = directions(embeddings), self._language_numbers(sentences)
+            for number, own in enumerate(self.languages):
+                embeddings[language == number] -= np.array(own.shift, np.float32)
+        return Corpus(embeddings, self.counts(sentences), lengths, self.vocabularies)
+
+    def _language_numbers(self, sentences: pa.Table) -> NDArray[np.int64]:
+        return _language_numbers(sentences, [language.code for language in self.languages])
+
+
+def _common_languages(sentences: pa.Table) -> list[str]:
+    counts = pc.value_counts(sentences["language"]).to_pylist()
+    first, *others = sorted(counts, key=lambda entry: (-entry["counts"], entry["values"]))
+    least = min(_LEAST_SHARE_OF_A_LANGUAGE * len(sentences), _SENTENCES_ENOUGH_FOR_A_LANGUAGE)
+    return [first["values"], *(entry["values"] for entry in others if entry["counts"] >= least)]
+
+
+def _language_numbers(sentences: pa.Table, codes: list[str]) -> NDArray[np.int64]:
+    return np.asarray(pc.index_in(sentences["language"], pa.array(codes, pa.string())).fill_null(0), np.int64)
+
+
+def _shifts(sentences: pa.Table, document: NDArray[np.int64], language: NDArray[np.int64]) -> list[list[float]]:
+    if not language.any():
+        return [[]]
+    _, starts, lengths = np.unique(document, return_index=True, return_counts=True)
+    articles = np.add.reduceat(directions(as_matrix(sentences["embedding"])), starts) / lengths[:, None]
+    return list(language_shifts(articles.astype(np.float32), language[starts]).astype(float).round(6).tolist())
 
 
 def _tokens(sentences: pa.Table) -> pa.Table:
@@ -84,10 +145,7 @@ def _tokens(sentences: pa.Table) -> pa.Table:
 def _find_words(sentences: pa.Table, document: NDArray[np.int64]) -> list[str]:
     tokens = _tokens(sentences)
     if not len(tokens):
-        raise SentopicError(
-            "The texts hold only stop words, numbers and words of under three letters, so topics would "
-            "have no words. Check the text column and the language."
-        )
+        return []
     tokens = tokens.append_column("in_menu", pa.array(_is_in_menu(tokens, document)))
     counts = tokens.group_by("lemma").aggregate([("sentence", "count_distinct"), ("in_menu", "mean")])
     n_sentences = pc.field("sentence_count_distinct")

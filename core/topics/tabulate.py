@@ -14,7 +14,7 @@ def inherit_sentences(copies: pa.Table, originals: pa.Table) -> pa.Table:
         SENTENCES,
         """
         SELECT copies.doc_id, originals.* EXCLUDE (doc_id)
-        FROM copies JOIN originals ON originals.doc_id = copies.duplicate_of
+        FROM copies JOIN originals ON originals.doc_id = copies.copy_of
         """,
         copies=copies,
         originals=originals,

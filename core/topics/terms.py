@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sentopic.core.text.clean import UNSPACED
 from sentopic.core.topics.lexicon import Lexicon
 
 _LEAST_NPMI = (0.4, 0.55, 0.65)  # to join two words, and then to join the results again
@@ -34,6 +35,8 @@ class Terms:
         self.term: NDArray[np.int64] = tokens["word"].to_numpy().astype(np.int64)
         self.sentence: NDArray[np.int64] = tokens["sentence"].to_numpy()
         self.words = [(word,) for word in range(len(lexicon.words))]  # of each term
+        # The tokenizers of Chinese and Japanese have found the compounds already.
+        self._stands_alone = [bool(re.search(f"[{UNSPACED}]", word)) for word in lexicon.words]
         self._positions = tokens["position"].to_numpy()
         self._first = self._last = np.arange(len(tokens))  # of each occurrence, as rows of `tokens`
 
@@ -62,6 +65,7 @@ class Terms:
     def _join_phrases(self, least_npmi: float) -> None:
         """Join neighbouring terms that occur together far more often than chance."""
         n_terms, sizes = len(self.words), np.array([len(words) for words in self.words])
+        sizes[np.flatnonzero(self._stands_alone)] = _LONGEST_PHRASE
         left, right = self.term[:-1], self.term[1:]
         gaps = self._positions[self._first[1:]] - self._positions[self._last[:-1]] - 1
         places = np.flatnonzero(

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sentopic.core.errors import SentopicError
     from sentopic.core.estimator import SentenceETM
-    from sentopic.flows.launch import run, sweep
+    from sentopic.flows.launch import inspect, run, sweep
     from sentopic.infra.results import Results
 
-__all__ = ["Results", "SentenceETM", "SentopicError", "run", "sweep"]
+__all__ = ["Results", "SentenceETM", "SentopicError", "inspect", "run", "sweep"]
 
 # Imported on first use, so that a query does not wait for torch, nor a model for Prefect.
 _HOMES = {
     "Results": "sentopic.infra.results",
     "SentenceETM": "sentopic.core.estimator",
     "SentopicError": "sentopic.core.errors",
+    "inspect": "sentopic.flows.launch",
     "run": "sentopic.flows.launch",
     "sweep": "sentopic.flows.launch",
 }

@@ -6,6 +6,8 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from sentopic.core.errors import SentopicError
 from sentopic.infra.settings import Settings
@@ -48,13 +50,23 @@ def _parser() -> argparse.ArgumentParser:
     output = argparse.ArgumentParser(add_help=False)
     output.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
-    run = commands.add_parser("run", parents=[store, cluster], help="Give the sentences of new articles their topics.")
-    run.set_defaults(command=_run)
-    run.add_argument("sources", nargs="+", metavar="SOURCE", help="A file, folder or glob, local or s3://.")
-    run.add_argument("--refit", action="store_true", help="Train afresh on all articles, and relabel them.")
-    settings = run.add_argument_group("settings", Settings.__doc__)
+    sources = argparse.ArgumentParser(add_help=False)
+    sources.add_argument("sources", nargs="+", metavar="SOURCE", help="A file, folder or glob, local or s3://.")
+    settings = sources.add_argument_group("settings", Settings.__doc__)
     for name, field in Settings.model_fields.items():
         settings.add_argument("--" + name.replace("_", "-"), help=field.description)
+
+    run = commands.add_parser(
+        "run", parents=[store, cluster, sources], help="Give the sentences of new articles their topics."
+    )
+    run.set_defaults(command=_run)
+    run.add_argument("--refit", action="store_true", help="Train afresh on all articles, and relabel them.")
+
+    inspect = commands.add_parser("inspect", parents=[sources], help="Show in seconds what a run would read.")
+    inspect.set_defaults(command=_inspect)
+    inspect.add_argument("--store", default=from_environment, help="Take its settings, and skip the files it has.")
+    inspect.add_argument("--all", action="store_true", help="Read everything, however long that takes.")
+    inspect.add_argument("--format", choices=["text", "json"], default="text")
 
     topics = commands.add_parser("topics", parents=[store], help="List the topics.")
     topics.set_defaults(command=_topics)
@@ -81,12 +93,27 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(options: argparse.Namespace) -> None:
+    from sentopic.display import print_lines
     from sentopic.flows.launch import run
 
     _show_progress()
-    settings = {name: getattr(options, name) for name in Settings.model_fields}
-    summary = run(options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **settings)
-    print("\n".join(summary.lines()))
+    summary = run(
+        options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **_settings(options)
+    )
+    print_lines(summary.lines())
+
+
+def _inspect(options: argparse.Namespace) -> None:
+    from sentopic.core.json_values import to_json
+    from sentopic.display import print_lines
+    from sentopic.flows.launch import inspect
+
+    report = inspect(options.sources, options.store, everything=options.all, **_settings(options))
+    print_lines([to_json(asdict(report))] if options.format == "json" else report.lines())
+
+
+def _settings(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in Settings.model_fields}
 
 
 def _sweep(options: argparse.Namespace) -> None:

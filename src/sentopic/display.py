@@ -3,7 +3,7 @@
 import csv
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +13,10 @@ from sentopic.core.json_values import to_json
 
 _MOST_TABLE_ROWS = 1000
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    print("\n".join(_CONTROLS.sub(" ", line) for line in lines))
 
 
 def print_topics(topics: pa.Table) -> None:

@@ -10,7 +10,7 @@ from sentence_transformers.sentence_transformer.modules import Dense, Pooling, S
 from tokenizers import Tokenizer
 
 from sentopic.core.encoding.encoder import Encoder, load_encoder
-from sentopic.core.encoding.identity import DEFAULT_ENCODER, identify_encoder
+from sentopic.core.encoding.identity import ENGLISH_ENCODER, identify_encoder
 from sentopic.core.encoding.storage import as_matrix, quantise
 from sentopic.core.errors import SentopicError
 
@@ -21,7 +21,7 @@ SENTENCES = [newsroom.story("finance", random.Random(n), n) for n in (1, 30, 2, 
 
 @pytest.fixture
 def model():
-    return SentenceTransformer(DEFAULT_ENCODER)
+    return SentenceTransformer(ENGLISH_ENCODER)
 
 
 def cosines(one, other):
@@ -80,8 +80,8 @@ def test_a_batch_that_does_not_fit_is_halved(model):
 
 def test_an_encoder_is_pinned_and_loaded_once():
     identity = identify_encoder("all-MiniLM-L6-v2")
-    assert (identity.name, len(identity.revision)) == (DEFAULT_ENCODER, 40)
-    assert load_encoder(identity) is load_encoder(identify_encoder(DEFAULT_ENCODER))
+    assert (identity.name, len(identity.revision)) == (ENGLISH_ENCODER, 40)
+    assert load_encoder(identity) is load_encoder(identify_encoder(ENGLISH_ENCODER))
 
 
 def test_a_folder_that_has_changed_is_refused(model, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import permutations
 
 SUBJECTS = {
     "football": (
@@ -23,6 +24,104 @@ SUBJECTS = {
         ["in intensive care", "during the clinical trial", "on the ward", "after blood tests", "against the virus"],
     ),
 }
+
+
+# Three sentences each on football and on finance, and for each subject a word that its topic should list.
+ABROAD = {
+    "fr": [
+        (
+            "match",
+            "L'attaquant a marqué deux buts pendant le match.",
+            "Le gardien de l'équipe a sauvé le match de football.",
+            "Les supporters ont rempli le stade pour la finale.",
+        ),
+        (
+            "banque",
+            "La banque centrale a relevé ses taux d'intérêt.",
+            "L'inflation inquiète la banque et les investisseurs.",
+            "Les actions ont chuté à la Bourse de Paris.",
+        ),
+    ],
+    "de": [
+        (
+            "spiel",
+            "Der Stürmer erzielte im Spiel zwei Tore.",
+            "Der Torwart der Mannschaft rettete das Spiel.",
+            "Die Fans füllten das Stadion für das Finale.",
+        ),
+        (
+            "bank",
+            "Die Bank hat die Zinsen erneut erhöht.",
+            "Die Inflation beunruhigt die Bank und die Anleger.",
+            "Die Aktien fielen an der Börse in Frankfurt.",
+        ),
+    ],
+    "es": [
+        (
+            "partido",
+            "El delantero marcó dos goles en el partido.",
+            "El portero del equipo salvó el partido de fútbol.",
+            "Los aficionados llenaron el estadio para la final.",
+        ),
+        (
+            "banco",
+            "El banco ha subido los tipos de interés.",
+            "La inflación preocupa al banco y a los inversores.",
+            "Las acciones cayeron en la bolsa de Madrid.",
+        ),
+    ],
+    "ru": [
+        (
+            "матч",
+            "Нападающий забил два гола и выиграл матч.",
+            "Вратарь команды спас трудный матч.",
+            "Болельщики заполнили стадион перед финалом.",
+        ),
+        (
+            "банк",
+            "Вчера банк снова повысил процентные ставки.",
+            "Инфляция тревожит банк и инвесторов.",
+            "Акции резко упали на бирже.",
+        ),
+    ],
+    "ar": [
+        (
+            "المباراة",
+            "سجل المهاجم هدفين في المباراة.",
+            "أنقذ حارس الفريق المباراة في كرة القدم.",
+            "ملأ المشجعون الملعب قبل النهائي.",
+        ),
+        ("البنك", "رفع البنك أسعار الفائدة أمس.", "يقلق التضخم البنك والمستثمرين.", "تراجعت الأسهم في البورصة."),
+    ],
+    "zh": [
+        ("比赛", "前锋在比赛中打进两球。", "球队的守门员挽救了这场比赛。", "球迷在决赛前挤满了球场！"),
+        ("央行", "央行上调利率。", "通货膨胀让央行和投资者担忧。", "股市下跌！"),
+    ],
+    "ja": [
+        (
+            "試合",
+            "フォワードは試合で二つのゴールを決めた。",
+            "チームのキーパーが試合を救った。",
+            "決勝の前にファンがスタジアムを埋めた。",
+        ),
+        (
+            "銀行",
+            "銀行は金利を再び引き上げた。",
+            "インフレは銀行と投資家を悩ませている。",
+            "株価は市場で大きく下落した。",
+        ),
+    ],
+}
+
+
+def articles_abroad(language):
+    """Twelve: each subject's sentences in every order."""
+    space = "" if language in ("zh", "ja") else " "
+    return [
+        {"id": f"{language}-{subject}-{number}", "text": space.join(order * 2), "subject": subject}
+        for subject, (_, *sentences) in zip(SUBJECTS, ABROAD[language], strict=False)
+        for number, order in enumerate(permutations(sentences))
+    ]
 
 
 def sentence(subject, rng):

@@ -1,0 +1,87 @@
+"""Which source files are new or changed, and how each is to be read, from the `source_files` table."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sentopic.core.digest import digest
+from sentopic.core.errors import SentopicError
+from sentopic.core.records.articles import ReadOptions
+from sentopic.core.records.column_names import same_name
+from sentopic.core.records.formats import has_columns
+from sentopic.core.tables import SOURCE_FILES
+from sentopic.core.text.language import AUTO
+from sentopic.infra.database import connect, create_view
+from sentopic.infra.manifest import Manifest
+from sentopic.infra.settings import Settings
+from sentopic.infra.sources import SourceFile
+from sentopic.infra.store import Store
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file, and how it is to be read."""
+
+    file: SourceFile
+    settings: Settings
+    required: tuple[str, ...] = ()  # the roles of the columns that this very run named
+
+    @property
+    def options(self) -> ReadOptions:
+        settings = self.settings
+        return ReadOptions(settings.language or AUTO, settings.date_order, settings.columns, self.required)
+
+    @property
+    def rejected_version(self) -> str:
+        """A rejected file is tried again when it changes, or when the way of reading it does."""
+        return digest(self.file.version, asdict(self.options))
+
+    def entry(self, columns: dict[str, str], n_records: int, is_read: bool) -> dict[str, object]:
+        """Its row of `source_files`, or that of a member, but for the run and the address."""
+        return {
+            "version": self.file.version if is_read else self.rejected_version,
+            "modified_at": self.file.modified_at,
+            "settings": self.settings.model_dump_json(exclude_none=True),
+            "status": "read" if is_read else "rejected",
+            "n_records": n_records if is_read else 0,
+            **{f"{role}_column": column for role, column in columns.items()},
+        }
+
+
+def readings_due(
+    files: list[SourceFile], store: Store | None, base: Manifest | None, given: Settings, settings: Settings
+) -> Iterator[Reading]:
+    """`settings` are the `given` ones over the store's."""
+    ledger = _ledger(store, base) if store and base else []
+    seen = {(entry["source_file"], entry["version"]) for entry in ledger}
+    rejected = {entry["source_file"] for entry in ledger if entry["status"] == "rejected"}
+    last_read = {entry["source_file"]: entry for entry in ledger if entry["status"] == "read"}
+    for_new_files, required = settings.for_reading, tuple(given.columns)
+    for file in files:
+        entry = last_read.get(file.address)
+        if entry and (file.address, file.version) in seen:
+            _refuse_other_columns(entry, given)
+            continue
+        # A file that has grown is read as it was before, whatever other sources have taught the store since.
+        for_file = given.over(Settings.model_validate_json(entry["settings"])).for_reading if entry else for_new_files
+        reading = Reading(file, for_file, required)
+        if file.address not in rejected or (file.address, reading.rejected_version) not in seen:
+            yield reading
+
+
+def _ledger(store: Store, base: Manifest) -> list[dict[str, Any]]:
+    """Oldest first."""
+    with connect(store) as database:
+        create_view(database, "ledger", SOURCE_FILES, store, base.files_of(SOURCE_FILES.name))
+        return list(database.sql("SELECT * EXCLUDE (run_id, modified_at) FROM ledger").to_arrow_table().to_pylist())
+
+
+def _refuse_other_columns(entry: dict[str, Any], given: Settings) -> None:
+    for role, column in given.columns.items():
+        used = entry[f"{role}_column"]
+        if entry["text_column"] and has_columns(entry["source_file"]) and not same_name(used or "", column):
+            raise SentopicError(
+                f"The articles of {entry['source_file']} are already stored, read with "
+                f"{repr(used) if used else 'nothing'} as their {role} column. Leave that file out of this run, "
+                f"or use a new store to read it with --{role}-column {column}."
+            )

@@ -1,0 +1,65 @@
+"""A store of format version 1 or 2, to version 3. Nothing is encoded, and no published value changes."""
+
+import json
+from collections import Counter
+from datetime import datetime
+from typing import NoReturn
+
+import pyarrow as pa
+
+from sentopic.core.encoding.coverage import Coverage
+from sentopic.core.records.column_names import fit_of
+from sentopic.core.records.dates import parse_date
+from sentopic.core.records.similarity import sketch
+from sentopic.core.shards import ARTICLES
+from sentopic.core.tables import RUNS, SOURCE_FILES
+from sentopic.core.text.clean import clean_text
+from sentopic.core.text.language import language_code
+from sentopic.infra.database import connect, create_view
+from sentopic.infra.manifest import Manifest, Shard, StoredFile
+from sentopic.infra.store import Store, to_parquet
+from sentopic.tasks.base import stage_task
+
+
+@stage_task
+def upgrade_shard(store: Store, shard: Shard, ledger: list[StoredFile]) -> Shard:
+    """Its articles gain what finds their corrections and near-copies."""
+    articles = store.read(shard.files[ARTICLES.name])
+    with connect(store) as database:
+        create_view(database, "ledger", SOURCE_FILES, store, ledger)
+        database.register("articles", articles.select(["source_file"]))
+        query = "SELECT source_file, min(modified_at) FROM ledger SEMI JOIN articles USING (source_file) GROUP BY 1"
+        file_times = dict(zip(*database.sql(query).to_arrow_table().to_pydict().values(), strict=True))
+    rows = [
+        article
+        | {
+            "updated_at": _update_time(json.loads(article["metadata"])),
+            "file_time": file_times[article["source_file"]],
+            "sketch": sketch(clean_text(article["text"])[0]),
+            "copy_of": article["duplicate_of"],
+        }
+        for article in articles.to_pylist()
+    ]
+    file = store.keep(ARTICLES.name, to_parquet(ARTICLES.from_rows(rows)))
+    return shard.with_files({ARTICLES.name: file}, shard.n_sentences)
+
+
+@stage_task
+def upgrade_manifest(store: Store, base: Manifest) -> Manifest:
+    """With the languages that the store can take, and the new column of `runs`."""
+    with connect(store) as database:
+        create_view(database, "articles", ARTICLES, store, base.files_of(ARTICLES.name))
+        counts = database.sql("SELECT language, count(*) FROM articles GROUP BY 1").fetchall()
+    languages = sum((Counter({language_code(language): count}) for language, count in counts), Counter[str]())
+    runs = pa.concat_tables(store.read(file) for file in base.files_of(RUNS.name))
+    runs = RUNS.conform(runs.append_column("n_corrections", pa.repeat(0, len(runs))))
+    tables = base.tables | {RUNS.name: [store.keep(RUNS.name, to_parquet(runs))]}
+    return base.model_copy(update={"coverage": Coverage.of(base.encoder, languages), "tables": tables})
+
+
+def _update_time(metadata: dict[str, object]) -> datetime | None:
+    def unknown_order() -> NoReturn:
+        raise ValueError
+
+    fits = sorted((fit, name) for name in metadata if (fit := fit_of((name,))) and fit.role == "updated")
+    return next(filter(None, (parse_date(metadata[name], unknown_order) for _, name in fits)), None)

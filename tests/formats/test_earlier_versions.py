@@ -1,0 +1,73 @@
+"""What earlier format versions stored must keep opening.
+
+`version-1.zip` was written by commit 5106801, and `version-2.zip` by f10337f, from `newsroom.articles(30)` with three
+topics. Each holds a store, a model fitted on `VECTORS`, and that model's posteriors for them. In version 2's store,
+article 1 has an update field and article 0 a copy, and `WRAPPED` is there too.
+"""
+
+import json
+import shutil
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sentopic
+from sentopic import Results, SentenceETM
+
+from newsroom import articles, articles_abroad, json_lines
+
+TEXTS = [article["text"] for article in articles(30)]
+WRAPPED = {"text": f"<p>{textwrap.fill(articles(1, start=90)[0]['text'], 60)}</p>", "subject": "football"}
+VECTORS = np.sin(np.arange(240 * 8).reshape(240, 8) ** 2)
+
+
+@pytest.fixture(params=[1, 2])
+def old(request, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(f"version-{request.param}.zip"), tmp_path)
+    assert json.loads((tmp_path / "store/manifests/00000001.json").read_text())["format_version"] == request.param
+    return tmp_path
+
+
+def test_a_saved_model_gives_the_probabilities_that_it_gave_before_and_after_saving_again(old):
+    model = SentenceETM.load(old / "model")
+    model.save(old / "again")
+    for loaded in (model, SentenceETM.load(old / "again")):
+        posteriors = loaded.posteriors(TEXTS, embeddings=VECTORS)
+        np.testing.assert_allclose(posteriors, np.loadtxt(old / "posteriors.txt"), atol=1e-4)
+
+
+def test_a_store_takes_another_night_a_sweep_and_a_refit(old, run, scheduler):
+    store, query = old / "store", "SELECT doc_id, sentence_index, topic_id FROM sentences"
+
+    def rows(query):
+        return {tuple(row.values()) for row in Results(store).sql(query).to_pylist()}
+
+    before, labels = rows(query), rows("SELECT topic_id, label FROM topics")
+    assert len(before) >= 240
+    (old / "more.jsonl").write_text(json_lines(articles(33)))
+    assert run(old / "more.jsonl", store).n_sentences_encoded == 24
+    assert before < (after := rows(query))
+    assert rows("SELECT topic_id, label FROM topics") == labels
+    assert len(rows("SELECT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)")) == 3
+    assert sentopic.sweep(store, [3], scheduler=scheduler)["steadiness"].to_pylist() == [1]
+    assert run(old / "more.jsonl", store, refit=True).n_sentences_encoded == 0
+    assert rows(query) == after
+
+
+@pytest.mark.parametrize("old", [2], indirect=True)
+def test_stored_articles_are_recognised_corrected_and_copied_after_the_upgrade(old, run):
+    store, records = old / "store", articles(3)
+    query = "SELECT source_id, text, duplicate_of FROM documents"
+    before = Results(store).sql(query).to_pylist()
+    longer = [record | {"text": record["text"] + " It was denied."} for record in records]
+    stale, reprint = longer[1] | {"updated": "2024-04-01"}, longer[2] | {"id": "reprint", "url": None}
+    (old / "more.jsonl").write_text(json_lines([WRAPPED, longer[0], stale, reprint, articles_abroad("fr")[0]]))
+
+    summary = run(old / "more.jsonl", store)
+    assert (summary.n_documents_added, summary.n_copies, summary.n_corrections, summary.n_rejects) == (1, 1, 1, 1)
+    changed = [row for row in Results(store).sql(query).to_pylist() if row not in before]
+    assert sorted(row["source_id"] for row in changed) == ["0000", "reprint"]
+    mirrored = Results(store).sql(f"SELECT n_corrections FROM '{store}/tables/runs/*.parquet' ORDER BY finished_at")
+    assert mirrored[0].to_pylist() == [0, 1]

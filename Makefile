@@ -22,11 +22,13 @@ lint: install
 
 bench: install data
 	$(BIN)/python benchmarks/boundaries.py "$(DATA)"
+	$(BIN)/python benchmarks/formats.py "$(DATA)"
 	$(BIN)/python benchmarks/encoder.py "$(DATA)"
 	$(BIN)/python benchmarks/pipeline.py "$(DATA)"
 
 quality: install data
 	$(BIN)/python benchmarks/quality.py "$(DATA)"
+	$(BIN)/python benchmarks/languages.py "$(DATA)"
 
 data:
 	@test -n "$(DATA)" || { echo "Name the folder of corpora: make $(MAKECMDGOALS) DATA=FOLDER" >&2; exit 1; }

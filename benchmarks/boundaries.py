@@ -1,6 +1,5 @@
-"""Sentence boundaries against gold ones, and the rate of segmentation, beside spaCy's bare sentencizer."""
+"""Sentence boundaries against gold ones, beside spaCy's bare sentencizer."""
 
-import time
 from collections.abc import Callable
 
 import spacy
@@ -45,18 +44,15 @@ def gold(documents: list[dict]) -> Starts:
 
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
-    documents, news = read_corpus(data, "sentences_en_ewt"), [row["text"] for row in read_corpus(data, "reuters")]
+    documents = read_corpus(data, "sentences_en_ewt")
     expected = gold(documents)
-    splitters: dict[str, Callable[[list[str]], Starts]] = {"sentopic, with lemmas": ours, "sentencizer": sentencizer}
+    splitters: dict[str, Callable[[list[str]], Starts]] = {"sentopic": ours, "sentencizer": sentencizer}
     for name, split in splitters.items():
         found = split([document["text"] for document in documents])
-        started = time.perf_counter()
-        split(news)
-        rate = len(news) / (time.perf_counter() - started)
         right = len(found & expected)
         print(
             f"{name:22} F1 {2 * right / (len(found) + len(expected)):.3f}, precision {right / len(found):.3f}, "
-            f"recall {right / len(expected):.3f}; {rate:,.0f} Reuters articles/s"
+            f"recall {right / len(expected):.3f}"
         )
 
 

@@ -33,7 +33,6 @@ class Collection:
             }
             for number, article in enumerate(articles)
         )
-        self.all_sentences = self.all_sentences.append_column("language", pa.repeat(language, len(self.all_sentences)))
         n_words = pc.list_value_length(pc.utf8_split_whitespace(self.all_sentences["text"])).to_numpy()
         self.sentences = self.all_sentences.filter((n_words >= 5) & (n_words <= 80))
         article_of = self.sentences["doc_id"].cast(pa.int64()).to_numpy()

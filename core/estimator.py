@@ -19,8 +19,9 @@ from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
 from sentopic.core.records.near_copies import near_copies_among
 from sentopic.core.shards import EncodedShard
 from sentopic.core.text.clean import clean_text
-from sentopic.core.text.given import Text, text_problem
-from sentopic.core.text.language import AUTO, Languages
+from sentopic.core.text.codes import AUTO
+from sentopic.core.text.given import Text, joined, text_problem
+from sentopic.core.text.language import Languages
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.saved import MODEL_FILES, write_folder
 from sentopic.core.topics.topic_model import TopicModel
@@ -32,7 +33,8 @@ _RESULT_COLUMNS = ["document", "sentence_index", "text", "topic_id", "probabilit
 class SentenceETM:
     """Gives every sentence a topic.
 
-    Each of `texts` is a string, or a list of sentences that are taken as they are. `embeddings` has one
+    Each of `texts` is a string, which is cleaned and split, or a list of sentences that are taken as they are.
+    `embeddings` has one
     row per sentence, in the order of `split`; where it is given, no encoder is loaded.
     """
 
@@ -156,7 +158,7 @@ class SentenceETM:
                 given = list(given)
             if problem := text_problem(given):
                 raise SentopicError(f"Text {number} {problem}.")
-            text, lengths = clean_text(given)
+            text, lengths = clean_text(given) if isinstance(given, str) else joined(given)
             articles.append({"doc_id": str(number), "text": text, "sentence_lengths": lengths})
         found = Languages(self.language).identify([article["text"] for article in articles])
         known = [] if fitting or not self._fitted else self._fitted.lexicon.languages
@@ -179,9 +181,7 @@ def _segmented(articles: list[dict[str, Any]]) -> pa.Table:
     from sentopic.core.text.segment import segment  # spaCy takes seconds to import
 
     sentences = segment(articles)
-    document = sentences["doc_id"].cast(pa.int64())
-    languages = pa.array([article["language"] for article in articles], pa.string())
-    return sentences.append_column("document", document).append_column("language", languages.take(document))
+    return sentences.append_column("document", sentences["doc_id"].cast(pa.int64()))
 
 
 def _embedded(sentences: pa.Table, embeddings: ArrayLike | None, encoder: EncoderId | None) -> pa.Table:

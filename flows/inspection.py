@@ -15,7 +15,7 @@ from sentopic.core.records.archive import Outcome, read_source
 from sentopic.core.records.article import Article
 from sentopic.core.records.files import File
 from sentopic.core.records.record import BadRecord
-from sentopic.core.text.language import ENGLISH
+from sentopic.core.text.codes import ENGLISH
 from sentopic.flows.plan import Plan
 from sentopic.flows.summary import by_count
 from sentopic.infra.fetching import fetched

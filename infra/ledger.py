@@ -10,7 +10,7 @@ from sentopic.core.records.articles import ReadOptions
 from sentopic.core.records.column_names import same_name
 from sentopic.core.records.formats import has_columns
 from sentopic.core.tables import SOURCE_FILES
-from sentopic.core.text.language import AUTO
+from sentopic.core.text.codes import AUTO
 from sentopic.infra.database import connect, create_view
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.settings import Settings

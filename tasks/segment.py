@@ -18,7 +18,7 @@ def segment_shard(store: Store, shard: Shard) -> Shard:
         from sentopic.core.text.segment import segment
 
         columns = ["doc_id", "text", "sentence_lengths", "language"]
-        return segment(store.read(shard.files[ARTICLES.name], columns).to_pylist())
+        return SEGMENTS.conform(segment(store.read(shard.files[ARTICLES.name], columns).to_pylist()))
 
     file = store.make(SEGMENTS.name, digest(shard.name, _RULES_VERSION), compute)
     return shard.with_files({SEGMENTS.name: file}, n_sentences=len(store.read(file, ["sentence_index"])))

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from pydantic import BaseModel
 
 from sentopic.core.encoding.identity import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, EncoderId
-from sentopic.core.text.language import ENGLISH, plain_code
+from sentopic.core.text.codes import ENGLISH, plain_code
 
 _STRAYS = 0.05  # the share of articles up to which other languages do not count
 

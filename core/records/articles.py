@@ -11,7 +11,8 @@ from sentopic.core.records.dates import DateOrder, settle_order
 from sentopic.core.records.files import File
 from sentopic.core.records.formats import has_columns, read_records
 from sentopic.core.records.record import BadRecord
-from sentopic.core.text.language import AUTO, Languages
+from sentopic.core.text.codes import AUTO
+from sentopic.core.text.language import Languages
 
 _WINDOW_RECORDS, _WINDOW_CHARACTERS = 1000, 4_000_000  # what is seen before columns and languages are judged
 _RECORDS_TO_GIVE_UP = 10_000

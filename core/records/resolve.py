@@ -19,26 +19,25 @@ from sentopic.core.tables import REJECTS
 _KEYS = """record_hash, doc_id, source_id, url, outlet, title, published_at, text_hash, source_file, record,
     sketch, language, duplicate_of, copy_of"""
 
-# What a file yielded before it failed is dropped.
-_SOUND = """
-CREATE TEMP VIEW sound_articles AS
-FROM staged_articles SEMI JOIN (FROM staged_files WHERE status = 'read') USING (source_file);
-CREATE TEMP VIEW sound_rejects AS
-FROM staged_rejects WHERE record IS NULL OR source_file IN (SELECT source_file FROM staged_files WHERE status = 'read')
+# The files are scanned once, since they may lie on S3. What a source yielded before it failed is dropped.
+_INPUTS = f"""
+CREATE TEMP TABLE sound_files AS SELECT source_file FROM staged_files WHERE status = 'read';
+CREATE TEMP TABLE staged AS
+SELECT {_KEYS}, updated_at, file_time, position, length(text) AS length
+FROM staged_articles SEMI JOIN sound_files USING (source_file);
+CREATE TEMP TABLE sound_rejects AS FROM staged_rejects WHERE record IS NULL OR source_file IN (FROM sound_files);
+CREATE TEMP TABLE stored AS SELECT {_KEYS}, updated_at, file_time FROM stored_articles;
+CREATE TEMP TABLE sightings AS FROM stored_sightings
 """
 
 # A record that has been seen before is a repeat even if its article has since been corrected. Otherwise a file
 # that grows or moves would undo the correction.
-_UNSEEN = f"""
+_UNSEEN = """
 CREATE TEMP TABLE unseen AS
-SELECT * REPLACE (coalesce(language, $main) AS language),
+SELECT * REPLACE (coalesce(language, $main) AS language, max(file_time) OVER (PARTITION BY record_hash) AS file_time),
     $covered IS NULL OR coalesce(language, $main) IN $covered AS is_covered
-FROM (
-    SELECT {_KEYS}, position, updated_at, length(text) AS length,
-        max(file_time) OVER (PARTITION BY record_hash) AS file_time
-    FROM sound_articles ANTI JOIN stored_articles USING (record_hash) ANTI JOIN stored_sightings USING (record_hash)
-    QUALIFY row_number() OVER (PARTITION BY record_hash ORDER BY source_file, position) = 1
-)
+FROM staged ANTI JOIN stored USING (record_hash) ANTI JOIN sightings USING (record_hash)
+QUALIFY row_number() OVER (PARTITION BY record_hash ORDER BY source_file, position) = 1
 """
 
 _VIEWS = f"""
@@ -48,8 +47,8 @@ CREATE TEMP MACRO stamp(updated_at, file_time) AS
 -- A stored article is as new as the last record that repeated it.
 CREATE TEMP VIEW known_and_unseen AS
 SELECT {_KEYS}, record AS position, newest.updated_at, newest.file_time, true AS is_stored FROM (
-    SELECT *, greatest(stamp(updated_at, file_time), sighted) AS newest FROM stored_articles LEFT JOIN (
-        SELECT doc_id, max(stamp(updated_at, file_time)) AS sighted FROM stored_sightings GROUP BY doc_id
+    SELECT *, greatest(stamp(updated_at, file_time), sighted) AS newest FROM stored LEFT JOIN (
+        SELECT doc_id, max(stamp(updated_at, file_time)) AS sighted FROM sightings GROUP BY doc_id
     ) USING (doc_id)
 )
 UNION ALL BY NAME SELECT *, false AS is_stored FROM unseen WHERE is_covered;
@@ -63,11 +62,11 @@ CREATE TEMP VIEW texts AS SELECT record_hash, text FROM whole_records
 # The exact copies of a corrected article lose the text whose sentences they took, and so are placed afresh.
 _ARRIVALS = """
 CREATE TEMP TABLE replaced AS
-SELECT doc_id, record_hash, published_at, duplicate_of IS NULL AS was_first FROM stored_articles
+SELECT doc_id, record_hash, published_at, duplicate_of IS NULL AS was_first FROM stored
 WHERE doc_id IN (SELECT doc_id FROM verdicts WHERE is_kept);
 
 CREATE TEMP TABLE leaving AS
-SELECT doc_id, record_hash FROM stored_articles
+SELECT doc_id, record_hash FROM stored
 WHERE doc_id IN (SELECT doc_id FROM replaced) OR copy_of IN (SELECT doc_id FROM replaced);
 
 CREATE TEMP TABLE arrivals AS
@@ -79,15 +78,17 @@ WITH kept AS (
         was_first IS NULL AS is_added
     FROM kept LEFT JOIN replaced USING (doc_id)
     UNION ALL BY NAME
-    SELECT *, record AS position, length(text) AS length, false AS is_added FROM stored_articles
-    SEMI JOIN leaving USING (record_hash) ANTI JOIN replaced USING (record_hash)
+    SELECT *, record AS position, false AS is_added, (
+        SELECT max(length) FROM kept JOIN replaced USING (doc_id) WHERE doc_id = stored.copy_of
+    ) AS length
+    FROM stored SEMI JOIN leaving USING (record_hash) ANTI JOIN replaced USING (record_hash)
 )
 SELECT record_hash, doc_id, published_at, language, file_time, text_hash, sketch, length, is_added,
     source_file, position, coalesce(was_first, false) AS was_first,
     row_number() OVER (ORDER BY was_first IS NOT true, published_at NULLS LAST, source_file, position) AS rank
 FROM all_arrivals;
 
-CREATE TEMP VIEW staying AS FROM stored_articles ANTI JOIN leaving USING (record_hash);
+CREATE TEMP VIEW staying AS FROM stored ANTI JOIN leaving USING (record_hash);
 
 CREATE TEMP TABLE exact AS
 SELECT record_hash, if(was_first, NULL, nullif(coalesce(holder, first(doc_id) OVER same_text), doc_id)) AS copy_of
@@ -116,27 +117,27 @@ FROM arrivals JOIN exact USING (record_hash) LEFT JOIN firsts ON firsts.doc_id =
 """
 
 _NEW_REJECTS = """
-SELECT staged.* FROM (
+SELECT found.* FROM (
     FROM sound_rejects
     UNION ALL BY NAME
     SELECT $run_id AS run_id, source_file, record, replace($uncovered, '{}', language) AS reason,
         left(text, 200) AS excerpt
     FROM unseen JOIN texts USING (record_hash) WHERE NOT is_covered
-) AS staged ANTI JOIN stored_rejects AS stored
-    ON (staged.source_file, staged.record, staged.reason, staged.excerpt)
-    IS NOT DISTINCT FROM (stored.source_file, stored.record, stored.reason, stored.excerpt)
-ORDER BY staged.source_file, staged.record
+) AS found ANTI JOIN stored_rejects AS known
+    ON (found.source_file, found.record, found.reason, found.excerpt)
+    IS NOT DISTINCT FROM (known.source_file, known.record, known.reason, known.excerpt)
+ORDER BY found.source_file, found.record
 """
 
 _SIGHTINGS = """
 SELECT verdicts.doc_id, record_hash, updated_at, file_time
 FROM unseen JOIN verdicts USING (record_hash) WHERE NOT is_kept
-UNION ALL SELECT doc_id, record_hash, updated_at, file_time FROM stored_articles SEMI JOIN replaced USING (record_hash)
+UNION ALL SELECT doc_id, record_hash, updated_at, file_time FROM stored SEMI JOIN replaced USING (record_hash)
 ORDER BY record_hash
 """
 
 _TALLY = """
-SELECT (SELECT count(*) FROM sound_articles) + (SELECT count(*) FROM sound_rejects), (SELECT count(*) FROM replaced),
+SELECT (SELECT count(*) FROM staged) + (SELECT count(*) FROM sound_rejects), (SELECT count(*) FROM replaced),
     count(*), count(duplicate_of), count(*) - count(published_at)
 FROM placed WHERE is_added
 """
@@ -164,7 +165,7 @@ class Resolution:
 
 def resolve(database: DuckDBPyConnection, coverage: Coverage, run_id: str) -> Resolution:
     """Also leaves the tables `placed`, of the articles to be stored, and `leaving`, of those to be taken out."""
-    database.execute(_SOUND)
+    database.execute(_INPUTS)
     database.execute(_UNSEEN, {"main": coverage.main, "covered": coverage.languages})
     database.execute(_VIEWS)
     settle_versions(database)

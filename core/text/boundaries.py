@@ -24,7 +24,7 @@ _QUOTING_PARTICLE = re.compile("と|など|って")
 def sentence_spans(text: str, proposals: Iterable[int]) -> list[tuple[int, int]]:
     """Ordered spans that hold every character of a clean `text` except the white space between sentences.
 
-    `proposals` are the offsets of the words that follow a sentence's final punctuation.
+    `proposals` are offsets just past the punctuation that may end a sentence.
     """
     unspaced = [] if text.isascii() else [stop.end() for stop in _UNSPACED_STOP.finditer(text)]
     starts = (_settle(text, word) for word in _next_words(text, [*proposals, *unspaced]))

@@ -20,7 +20,7 @@ def text_problem(text: object) -> str | None:
 
 def joined(sentences: Sequence[str]) -> tuple[str, list[int]]:
     """One string, and the lengths of its sentences."""
-    return "\n".join(sentences), [len(sentence) for sentence in sentences]
+    return well_formed("\n".join(sentences)), [len(sentence) for sentence in sentences]
 
 
 def given_spans(lengths: Sequence[int]) -> list[tuple[int, int]]:

@@ -8,16 +8,13 @@ from typing import NamedTuple
 import pycld2
 
 from sentopic.core.errors import SentopicError
-
-AUTO = "auto"
-ENGLISH = "en"
+from sentopic.core.text.codes import AUTO, plain_code
 
 _CHARACTERS_READ = 1500
 _ENOUGH_FOR_A_TEXT, _ENOUGH_FOR_A_FILE = 150, 80  # bytes of letters; CLD2 misreads one short headline in a hundred
 _ENOUGH_FOR_ANY_GUESS = 800
 _LEAST_SHARE = 0.1  # of a file, for a language to be believed of a short text in it
-_OUR_CODES = {"iw": "he", "jw": "jv", "no": "nb", "sco": "en"}  # CLD2 takes informal English for Scots
-_CODES = {_OUR_CODES.get(code, code) for _, code in pycld2.LANGUAGES if len(code) == 2} - {"un", "xx"}
+_CODES = {plain_code(code) for _, code in pycld2.LANGUAGES if len(code) == 2} - {"un", "xx"}
 
 
 class _Guess(NamedTuple):
@@ -65,11 +62,6 @@ def language_code(name: str) -> str:
         return str(get_lang_class(code).lang)
     except (ImportError, ValueError):
         raise SentopicError(f"{name!r} is not a language code. Give one such as en, fr or zh, or auto.") from None
-
-
-def plain_code(name: str) -> str:
-    code = name.lower().replace("_", "-").partition("-")[0]
-    return _OUR_CODES.get(code, code)
 
 
 def _guess(text: str) -> _Guess:

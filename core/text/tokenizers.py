@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
@@ -11,7 +11,7 @@ import simplemma
 import spacy
 from numpy.typing import NDArray
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-from spacy.attrs import IDX, ORTH, SENT_START
+from spacy.attrs import IDX, ORTH
 from spacy.pipeline import Sentencizer
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c]*(?:-[\p{L}\p{M}]+)*")
@@ -34,23 +34,25 @@ _NO_WORD = None, None
 
 class Tokens(NamedTuple):
     offsets: NDArray[np.int64]
-    words: list[Word]
-    proposals: list[int]  # the offsets of tokens that seem to open a sentence
+    keys: NDArray[np.uint64]  # for `Tokenizer.word`
+    proposals: list[int]  # the offsets just past what seems to end a sentence
 
 
 class Tokenizer(ABC):
-    _SHORTEST_WORD = 3
-
     def __init__(self, language: str) -> None:
         self._language = language
+        self._shortest_word = 2 if language in ("ja", "ko", "zh") else 3
         try:
             self._stop_words = spacy.util.get_lang_class(language).Defaults.stop_words
         except ImportError:
             self._stop_words = set()
-        self.known: dict[object, Word] = {}
+        self.known: dict[int, Word] = {}
 
     @abstractmethod
     def __call__(self, text: str) -> Tokens: ...
+
+    def word(self, key: int) -> Word:
+        return self.known[key]
 
     def _word(self, written: str, lemma: str | None = None) -> Word:
         if not _WORD.fullmatch(written):
@@ -58,8 +60,7 @@ class Tokenizer(ABC):
         if lemma is None and self._language in SUPPORTED_LANGUAGES:
             lemma = simplemma.lemmatize(written, self._language)  # the case tells Wales from wales
         form, lemma = written.lower(), (lemma or written).lower()
-        shortest = 2 if self._language == "ko" else self._SHORTEST_WORD
-        if min(len(lemma), len(form)) < shortest or form in self._stop_words or lemma in self._stop_words:
+        if min(len(lemma), len(form)) < self._shortest_word or form in self._stop_words or lemma in self._stop_words:
             return _NO_WORD
         return lemma, form
 
@@ -68,41 +69,49 @@ class _Spaced(Tokenizer):
     def __init__(self, language: str) -> None:
         super().__init__(language)
         try:
-            self._nlp = spacy.blank(language)
+            nlp = spacy.blank(language)
         except ImportError:  # spaCy does not know the language, or needs a further package for it
-            self._nlp = spacy.blank("xx")
+            nlp = spacy.blank("xx")
+        nlp.vocab.lex_attr_getters = {}  # the shapes of words are slow to find, and of no use here
+        self._spacy: Any = nlp.tokenizer
+        self._spacy.max_cache_size = _MOST_FORMS_REMEMBERED
         for abbreviation in _ABBREVIATIONS.get(language, "").split():
-            self._nlp.tokenizer.add_special_case(abbreviation, [{ORTH: abbreviation}])  # type: ignore[union-attr]
-        self._nlp.tokenizer.max_cache_size = _MOST_FORMS_REMEMBERED  # type: ignore[union-attr]
-        self._sentencizer = Sentencizer()
+            self._spacy.add_special_case(abbreviation, [{ORTH: abbreviation}])
+        self._stops = np.sort(
+            np.array([nlp.vocab.strings[stop] for stop in Sentencizer.default_punct_chars], np.uint64)
+        )
 
     def __call__(self, text: str) -> Tokens:
-        tokens = self._sentencizer(self._nlp.tokenizer(_ENDLESS_TOKEN.sub(_with_spaces, text)))
-        hashes, offsets, opens_sentence = tokens.to_array([ORTH, IDX, SENT_START]).reshape(-1, 3).T
-        known, strings = self.known, self._nlp.vocab.strings
-        words = [known.get(key) or known.setdefault(key, self._word(strings[key])) for key in hashes.tolist()]
-        return Tokens(offsets.astype(np.int64), words, offsets[opens_sentence == 1].tolist())
+        keys, offsets = self._spacy(_ENDLESS_TOKEN.sub(_with_spaces, text)).to_array([ORTH, IDX]).reshape(-1, 2).T
+        # The rule of spaCy's sentencizer, without its loop over tokens.
+        is_stop = self._stops.take(self._stops.searchsorted(keys), mode="clip") == keys
+        return Tokens(offsets.astype(np.int64), keys, (offsets[is_stop] + 1).tolist())
+
+    def word(self, key: int) -> Word:
+        return self.known.get(key) or self.known.setdefault(key, self._word(self._spacy.vocab.strings[key]))
 
 
 class _Unspaced(Tokenizer):
-    _SHORTEST_WORD = 2
-
     def __call__(self, text: str) -> Tokens:
-        tokens = list(self._tokens(text))
-        proposals = [stop.end() for stop in re.finditer(r"[!?]+\s", text)]
-        return Tokens(np.array([offset for offset, _ in tokens], np.int64), [word for _, word in tokens], proposals)
+        offsets, keys = [], []
+        for offset, written, lemma in self._tokens(text):
+            offsets.append(offset)
+            keys.append(key := hash((written, lemma)) & 2**63 - 1)
+            if key not in self.known:
+                self.known[key] = self._word(written, lemma)
+        proposals = [stop.end() for stop in re.finditer(r"[!?](?![!?])", text)]
+        return Tokens(np.array(offsets, np.int64), np.array(keys, np.uint64), proposals)
 
     @abstractmethod
-    def _tokens(self, text: str) -> Iterator[tuple[int, Word]]: ...
+    def _tokens(self, text: str) -> Iterator[tuple[int, str, str | None]]:
+        """Offset, written form and lemma."""
 
 
 class _Chinese(_Unspaced):
-    def _tokens(self, text: str) -> Iterator[tuple[int, Word]]:
-        import rjieba  # each of these two loads a dictionary
+    def _tokens(self, text: str) -> Iterator[tuple[int, str, None]]:
+        import rjieba  # it loads its dictionary, as Sudachi does
 
-        known = self.known
-        for written, offset, _ in rjieba.tokenize(text):
-            yield offset, known.get(written) or known.setdefault(written, self._word(written))
+        return ((offset, written, None) for written, offset, _ in rjieba.tokenize(text))
 
 
 class _Japanese(_Unspaced):
@@ -115,11 +124,11 @@ class _Japanese(_Unspaced):
         # Nouns and adjectival nouns. A verb's written form is a stem, which would be no word in a list.
         self._is_content = dictionary.pos_matcher(lambda tags: tags[0] in ("名詞", "形状詞") and tags[1] != "数詞")
 
-    def _tokens(self, text: str) -> Iterator[tuple[int, Word]]:
+    def _tokens(self, text: str) -> Iterator[tuple[int, str, str]]:
         for piece in _SUDACHI_PIECE.finditer(text):
             for token in self._sudachi.tokenize(piece[0]):
-                word = self._word(token.surface(), token.normalized_form()) if self._is_content(token) else _NO_WORD
-                yield piece.start() + token.begin(), word
+                written = token.surface() if self._is_content(token) else ""
+                yield piece.start() + token.begin(), written, token.normalized_form()
 
 
 def _with_spaces(token: re.Match[str]) -> str:

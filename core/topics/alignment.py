@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MOST_ARTICLES = 3000  # per language
-_NEIGHBOURS = 0.02  # the share of the other language's articles that count as near
-_LEAST_COSINE = 0.2
-_ROUNDS = 5
+_NEIGHBOURS = 0.25  # the share of an article's own language that counts as near it
+_ENOUGH_OVERLAP = 0.15  # pairs across two languages, for each within one
+_ROUNDS = 4
 _DOUBT = 3  # articles; a shift that rests on few is shrunk
 
 
@@ -19,26 +19,26 @@ def directions(embeddings: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def language_shifts(articles: NDArray[np.float32], language: NDArray[np.int64]) -> NDArray[np.float32]:
-    """(languages, dimensions): where each language lies from language 0, given each article's mean direction.
-
-    The difference of two languages' means would also take away what only one of them writes about. So only
-    articles on the same subject are compared: those that are among each other's nearest.
-    """
-    centred = articles - articles.mean(axis=0)
-    by_language = [centred[language == number] for number in range(language.max() + 1)]
+    """(languages, dimensions): where each language lies from language 0, given each article's mean direction."""
+    by_language = [articles[language == number] for number in range(language.max() + 1)]
     main, *others = (own[:: -(-len(own) // _MOST_ARTICLES)] for own in by_language)
     return np.stack([np.zeros_like(main[0]), *(_shift(own, main) for own in others)])
 
 
 def _shift(own: NDArray[np.float32], main: NDArray[np.float32]) -> NDArray[np.float32]:
-    shift = np.zeros_like(main[0])
+    """The difference of the two means would also take away what only one language writes about.
+
+    So it is taken over pairs of articles on the same subject: those that are as near to each other as to their
+    neighbours in their own languages. Where there are few such pairs, there is nothing to align.
+    """
+    reach, main_reach = (np.quantile(directions(x) @ directions(x).T, 1 - _NEIGHBOURS, axis=1) for x in (own, main))
+    least = np.maximum(reach[:, None], main_reach)
+    shift: NDArray[np.float32] = np.zeros_like(main[0])
+    trust = None
     for _ in range(_ROUNDS):
-        cosines = directions(own - shift) @ directions(main).T
-        nearest = (np.quantile(cosines, 1 - _NEIGHBOURS, axis=axis, keepdims=True) for axis in (0, 1))
-        pairs = cosines >= np.maximum(np.maximum(*nearest), _LEAST_COSINE)
-        if not pairs.any():
-            break
-        n_matched = pairs.any(axis=1).sum()
-        difference = (pairs.sum(axis=1) @ own - pairs.sum(axis=0) @ main) / pairs.sum()
-        shift = (difference * n_matched / (n_matched + _DOUBT)).astype(np.float32)
+        pairs = directions(own - shift) @ directions(main).T >= least
+        if trust is None:
+            trust = min(pairs.mean() / (_ENOUGH_OVERLAP * _NEIGHBOURS), 1) ** 2 * len(own) / (len(own) + _DOUBT)
+        difference = (pairs.sum(axis=1) @ own - pairs.sum(axis=0) @ main) / max(pairs.sum(), 1)
+        shift = (trust * difference).astype(np.float32)
     return shift

@@ -35,8 +35,8 @@ def test_a_short_text_takes_its_files_language_unless_its_script_says_otherwise(
 
 
 def test_headlines_in_a_language_that_is_common_in_the_file_keep_it():
-    headlines = {language: [line for _, *lines in ABROAD[language] for line in lines] for language in ("de", "es")}
-    assert Languages().identify(headlines["de"] + headlines["es"]) == ["de"] * 6 + ["es"] * 6
+    german, russian, french = ([line for _, *lines in ABROAD[code] for line in lines] for code in ("de", "ru", "fr"))
+    assert Languages().identify(german + russian + french) == ["de"] * 6 + ["ru"] * 6 + ["fr"] * 6
 
 
 def test_language_codes():
@@ -75,11 +75,11 @@ def test_topics_follow_subject_and_not_language_also_after_saving(tmp_path):
     assert SentenceETM.load(tmp_path).transform(texts) == found
 
 
-@pytest.mark.parametrize(("subjects_abroad", "is_found"), [([0, 1], True), ([1, 2], True), ([2, 3], False)])
+@pytest.mark.parametrize(("subjects_abroad", "is_found"), [(range(8), True), (range(8, 16), False)])
 def test_a_languages_shift_is_found_from_shared_subjects_alone(subjects_abroad, is_found):
     random = np.random.default_rng(0)
-    subjects, shift = np.eye(40)[:4], 0.4 * np.eye(40)[4]
-    means = np.concatenate([subjects[[0, 1] * 150], subjects[subjects_abroad * 100] + shift])
+    subjects, shift = np.eye(40)[:16] + np.eye(40)[17], 0.4 * np.eye(40)[16]
+    means = np.concatenate([subjects[[*range(8)] * 40], subjects[[*subjects_abroad] * 25] + shift])
     noisy = (means + random.normal(0, 0.05, means.shape)).astype(np.float32)
-    shifts = language_shifts(noisy, np.repeat([0, 1], [300, 200]))
+    shifts = language_shifts(noisy, np.repeat([0, 1], [320, 200]))
     np.testing.assert_allclose(shifts, [0 * shift, shift * is_found], atol=0.06)

@@ -45,7 +45,7 @@ def test_background_is_listed_after_every_subject_however_large():
 
 def segments(documents):
     return pa.Table.from_pylist([
-        {"sentence_index": index, "text": text, "lemmas": text.lower().split(), "forms": text.lower().split()}
+        {"sentence_index": index, "text": text, "lemmas": text.lower().split(), "language": "en"}
         for sentences in documents
         for index, text in enumerate(sentences)
     ])  # fmt: skip

@@ -76,7 +76,7 @@ def test_a_missing_bucket_is_named(s3_server):
 def test_sources_are_files_folders_and_globs(location):
     wanted = ["a.jsonl", "b[1].csv.gz", "day=1/c.parquet"]
     unwanted = [".d.csv", "_temporary/e.csv", "out/files/f.parquet", "old/tables/g.parquet", f"old/{manifest_path(1)}"]
-    for name in [*wanted, *unwanted, "README.md"]:
+    for name in [*wanted, *unwanted, "README.md", "h.pdf"]:
         create(f"{location}/{name}", b"x")
 
     def listed(*sources):
@@ -89,7 +89,7 @@ def test_sources_are_files_folders_and_globs(location):
     for source, message in {
         "/z.csv": "does not exist",
         "/z*": "No file matches",
-        "/README.md": ".jsonl",
+        "/h.pdf": ".jsonl",
         "/out/files": "keeps for itself",
     }.items():
         with pytest.raises(SentopicError, match=message):

@@ -6,7 +6,7 @@ from typing import Any
 
 from sentopic.core.errors import UnreadableFile
 from sentopic.core.records.column_names import plain, usual_role
-from sentopic.core.records.decoding import UNDECODED, is_decoded, lines, open_text
+from sentopic.core.records.decoding import UNDECODED, decoded, is_decoded, lines, open_text
 from sentopic.core.records.files import File, ending
 from sentopic.core.records.formats.json_cursor import DECODER, Cursor, Unparsed
 from sentopic.core.records.limits import MAX_RECORD_CHARACTERS, TOO_DEEP, TOO_LARGE
@@ -14,6 +14,7 @@ from sentopic.core.records.record import BadRecord, Record, Records
 
 _LISTS_OF_RECORDS = "articles data docs documents entries hits items news posts records results rows stories value"
 _DEEPEST_ENVELOPE = 4
+_OPENING_BYTES = 2**17
 
 
 def read(file: File) -> Records:
@@ -28,13 +29,9 @@ def read(file: File) -> Records:
 
 def _has_a_record_per_line(file: File) -> bool:
     """As Spark, BigQuery and MongoDB write under the name .json."""
-    with open_text(file) as text:
-        opening = [line.rstrip() for line in text.read(MAX_RECORD_CHARACTERS // 8).split("\n", 10)[:10]]
-    return (
-        sum(line.startswith("{") for line in opening) > 1
-        and opening[0].lstrip()[:1] != "["
-        and any(line.startswith("{") and line.endswith("}") for line in opening[:2])
-    )
+    with file.open() as stream:
+        opening = [line.rstrip() for line in decoded(stream.read(_OPENING_BYTES)).strip().split("\n", 2)[:2]]
+    return len(opening) == 2 and all(line[:1] == "{" for line in opening) and any(line[-1] == "}" for line in opening)
 
 
 def _read_lines(file: File) -> Records:

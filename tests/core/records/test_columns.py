@@ -5,7 +5,7 @@ import pytest
 from sentopic.core.errors import UnreadableFile
 
 from newsroom import articles, json_lines
-from saved_files import read, texts
+from reading import read, texts
 
 [FULL] = (article["text"] for article in articles(1))
 BRIEF = FULL[:100] + "."

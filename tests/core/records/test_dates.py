@@ -4,7 +4,7 @@ import pytest
 
 from sentopic.core.records.dates import parse_date
 
-from saved_files import read
+from reading import read
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ from sentopic.core.shards import ARTICLES
 
 import saved_files as saved
 from newsroom import articles, json_lines
-from saved_files import as_csv, as_parquet, as_zip, read, table, texts
+from reading import read, texts
+from saved_files import as_csv, as_parquet, as_zip, table
 
 RECORDS = [record | {"title": "News"} for record in articles(5)]
 LINES = json_lines(RECORDS).encode()

@@ -15,7 +15,8 @@ from sentopic.core.records.formats import json_cursor
 
 import saved_files as saved
 from newsroom import json_lines
-from saved_files import as_csv, as_workbook, as_zip, read, table, texts
+from reading import read, texts
+from saved_files import as_csv, as_workbook, as_zip, table
 
 RECORDS = [
     {

@@ -1,4 +1,4 @@
-"""The same articles, saved in each format."""
+"""The same articles, saved in each format. A record has an id, date, title, url and text."""
 
 import csv
 import io
@@ -9,29 +9,6 @@ from html import escape
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
-
-from sentopic.core.errors import UnreadableFile
-from sentopic.core.records.archive import Outcome, read_source
-from sentopic.core.records.articles import ReadOptions
-from sentopic.core.records.files import stored_file
-
-
-def read(name, content, **options):
-    """The articles and bad records of a file with this name and content."""
-    data = content.encode() if isinstance(content, str) else content
-    file = stored_file(f"/news/{name}", len(data), lambda: io.BytesIO(data))
-    results = []
-    for _, found in read_source(file, ReadOptions(**options)):
-        if not isinstance(found, Outcome):
-            results.append(found)
-        elif found.problem:
-            raise UnreadableFile(found.problem)
-    return results
-
-
-def texts(results):
-    """With the reason in place of each bad record."""
-    return [result["text"] if isinstance(result, dict) else result.reason for result in results]
 
 
 def table(records):

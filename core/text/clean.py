@@ -14,10 +14,10 @@ UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Chinese and Japanese, as
 _WIDEST_WRAPPED_LINE = 120
 _SHORT_LINE = 0.5  # of the widest
 _COUNTERPARTS = {"\v": "\n", "\f": "\n\n", "\r": "\n", "\r\n": "\n", "\x85": "\n", "\u2028": "\n", "\u2029": "\n\n"}
-_COUNTERPARTS |= dict.fromkeys("\x1c\x1d\x1e\x1f", " ")
+_COUNTERPARTS |= dict.fromkeys("\x1c\x1d\x1e\x1f\xa0\u202f", " ")
 _UNPRINTABLE = re.compile(
     r"\r\n|\x1b\[[\d;]*[A-Za-z]"
-    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufdd0-\ufdef\ufeff\ufffe\uffff]"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\u200e\u200f\u2028-\u202f\u2060\u2066-\u2069\ufdd0-\ufdef\ufeff\ufffe\uffff]"
 )
 _COUNT_OF_THE_REST = r"\[\+?\s?[\d,]+ (?:chars|characters|symbols)\]"
 _LINK_TO_THE_REST = r"(?:Continue reading|Read more|Read the full (?:story|article)) ?(?:…|\.{3}|»|→|>>)"
@@ -41,7 +41,7 @@ def clean_line(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Without control characters, other than tabs and line feeds."""
+    """Without control characters, other than tabs and line feeds, and with plain spaces for no-break ones."""
     if text.replace("\n", "").isprintable():
         return text
     return _UNPRINTABLE.sub(lambda found: _COUNTERPARTS.get(found[0], ""), well_formed(text))

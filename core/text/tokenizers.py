@@ -68,12 +68,13 @@ class Tokenizer(ABC):
 class _Spaced(Tokenizer):
     def __init__(self, language: str) -> None:
         super().__init__(language)
+        nlp: Any
         try:
             nlp = spacy.blank(language)
         except ImportError:  # spaCy does not know the language, or needs a further package for it
             nlp = spacy.blank("xx")
         nlp.vocab.lex_attr_getters = {}  # the shapes of words are slow to find, and of no use here
-        self._spacy: Any = nlp.tokenizer
+        self._spacy = nlp.tokenizer
         self._spacy.max_cache_size = _MOST_FORMS_REMEMBERED
         for abbreviation in _ABBREVIATIONS.get(language, "").split():
             self._spacy.add_special_case(abbreviation, [{ORTH: abbreviation}])

@@ -20,7 +20,7 @@ def clean(text):
         ("<figure><img src='a.jpg'><figcaption>Photo</figcaption></figure>Kept.", "Kept."),
         ('One <a href="/a?b=1&c=2">link</a>.\n\nTwo, cut <a href="https://exa', "One link.\n\nTwo, cut"),
         ("AT&amp;T &#8220;won&#x201d; &amp;amp; &lt;i&gt;left&lt;/i&gt;", "AT&T “won” & left"),
-        ("<![CDATA[Wrapped.]]>", "Wrapped."),
+        ("<![CDATA[No&nbsp;break\xa0here.]]>", "No break here."),
         ("\ufeffMar\0kets\x03 fell\u200b sharp\xadly\x1b[0m.\x7f", "Markets fell sharply."),
         (
             "One line that was\r\nwrapped by\rthe wire.\n    A paragraph.\n",
@@ -43,7 +43,7 @@ def test_what_is_not_the_article_goes(dirty, expected):
         "Shares of <BP>, Du Pont <DD>, Sears <S> and <Time Inc> rose, as did <AAPL.O>.",
         "If a<b and c>d, or x < 3 > y, write to <desk@example.org> or see <https://example.org/?a=1&copy=2>.",
         "R&D at AT&T; he said [...] that it was… fine [1].",
-        "Un texte : « déjà\xa0vu ».\n\nمی\u200cخواهم 👩\u200d💻",
+        "Un texte : « déjà vu ».\n\nمی\u200cخواهم 👩\u200d💻",
     ],
 )
 def test_what_only_looks_like_it_stays(text):

@@ -45,7 +45,8 @@ def test_background_is_listed_after_every_subject_however_large():
 
 def segments(documents):
     return pa.Table.from_pylist([
-        {"sentence_index": index, "text": text, "lemmas": text.lower().split(), "language": "en"}
+        {"sentence_index": index, "text": text, "language": "en"}
+        | dict.fromkeys(["lemmas", "forms"], text.lower().split())
         for sentences in documents
         for index, text in enumerate(sentences)
     ])  # fmt: skip

@@ -1,5 +1,6 @@
 """JSON and JSON Lines: records on lines, in an array, alone, or under a key of an API's reply."""
 
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -18,7 +19,7 @@ _OPENING_BYTES = 2**17
 
 
 def read(file: File) -> Records:
-    if ending(file.address) != ".json" or _has_a_record_per_line(file):
+    if _has_a_record_per_line(file):
         yield from _read_lines(file)
         return
     with open_text(file) as text:
@@ -28,10 +29,16 @@ def read(file: File) -> Records:
 
 
 def _has_a_record_per_line(file: File) -> bool:
-    """As Spark, BigQuery and MongoDB write under the name .json."""
+    """Spark, BigQuery and MongoDB write lines under the name .json, and people save arrays as .jsonl."""
     with file.open() as stream:
-        opening = [line.rstrip() for line in decoded(stream.read(_OPENING_BYTES)).strip().split("\n", 2)[:2]]
-    return len(opening) == 2 and all(line[:1] == "{" for line in opening) and any(line[-1] == "}" for line in opening)
+        opening = re.split(r"[\r\n]+", decoded(stream.read(_OPENING_BYTES)).strip(), maxsplit=2)[:2]
+    if ending(file.address) != ".json":
+        return opening[0].rstrip() not in ("[", "{", "[{")
+    return (
+        len(opening) == 2
+        and all(line[:1] == "{" for line in opening)
+        and any(line.rstrip()[-1] == "}" for line in opening)
+    )
 
 
 def _read_lines(file: File) -> Records:
@@ -41,7 +48,7 @@ def _read_lines(file: File) -> Records:
                 yield BadRecord(number, TOO_LARGE, line)
             elif not is_decoded(line):
                 yield BadRecord(number, UNDECODED, line)
-            elif content := line.lstrip("\ufeff").strip(" \t\r\n\0\x1a"):
+            elif content := line.lstrip("\ufeff").strip(" \t\r\n\0\x1a,"):
                 try:
                     values = list(_records_in(DECODER.decode(content)))
                 except (ValueError, RecursionError) as error:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import HTMLTree
+from selectolax.lexbor import LexborHTMLParser
 
 from sentopic.core.records.decoding import decoded
 from sentopic.core.records.files import File, stem
@@ -36,8 +36,6 @@ _TOO_DEEP = " > ".join("*" * MAX_HTML_NESTING)
 _SHORTEST_PARAGRAPH = 80
 _END_OF_A_SENTENCE = re.compile(r"[.!?。！？؟।…]\W{0,3}$")
 
-_Tree = Any  # its stubs let every node be None
-
 
 def read(file: File) -> Records:
     with file.open() as stream:
@@ -49,8 +47,9 @@ def read(file: File) -> Records:
 def read_page(number: int, content: bytes) -> Record | BadRecord:
     if len(content) >= MAX_RECORD_CHARACTERS:
         return BadRecord(number, TOO_LARGE)
-    tree: _Tree = HTMLTree.parse(decoded(content))
-    if tree.document.query_selector(_TOO_DEEP) is not None:
+    html = decoded(content)
+    tree = LexborHTMLParser(html)  # Resiliparse's own trees must not meet another thread, as Dask's profiler makes them
+    if tree.css_first(_TOO_DEEP) is not None:
         return BadRecord(number, f"its elements are nested over {MAX_HTML_NESTING} deep")
     described = dict(_linked_data(tree))
     fields = {
@@ -60,7 +59,7 @@ def read_page(number: int, content: bytes) -> Record | BadRecord:
     heading = _look_up("h1", tree, {})
     if heading and (fields["title"] or "").startswith(heading):  # "Headline | The Daily"
         fields["title"] = heading
-    return Record(number, {name: value for name, value in fields.items() if value} | {"text": _main_text(tree)})
+    return Record(number, {name: value for name, value in fields.items() if value} | {"text": _main_text(html, tree)})
 
 
 def prose(text: str) -> str:
@@ -72,39 +71,36 @@ def prose(text: str) -> str:
     return "\n\n".join(lines[running[0] : running[-1] + 1] if running else lines)
 
 
-def _main_text(tree: _Tree) -> str:
-    def text_of(page: HTMLTree | str, is_guessed: bool) -> str:
-        options: dict[str, Any] = {
-            "list_bullets": False,
-            "alt_texts": False,
-            "comments": False,
-            "skip_elements": _AROUND_THE_TEXT,
-        }
-        return prose(extract_plain_text(page, main_content=is_guessed, **options))
-
-    whole = text_of(tree, is_guessed=True) or text_of(tree, is_guessed=False)
+def _main_text(html: str, tree: LexborHTMLParser) -> str:
     # An element that says it is the article is believed if it has most of the text. Teasers say so too.
+    in_paragraphs = sum(len(paragraph.text(strip=True)) for paragraph in tree.css("p"))
     for selector in ("[itemprop='articleBody']", "article"):
-        marked = max(tree.document.query_selector_all(selector), key=lambda element: len(element.text), default=None)
-        if marked is not None and 2 * len(text := text_of(marked.html, is_guessed=True)) > len(whole):
-            return text
-    return whole
+        if elements := tree.css(selector):
+            marked = max(elements, key=lambda element: len(element.text()))
+            if 2 * len(text := _extracted(marked.html or "")) > in_paragraphs > 0:
+                return text
+    return _extracted(html) or _extracted(html, main_content=False)
 
 
-def _look_up(place: str, tree: _Tree, described: dict[str, str]) -> str | None:
+def _extracted(html: str, main_content: bool = True) -> str:
+    options: dict[str, Any] = {"list_bullets": False, "alt_texts": False, "comments": False}
+    return prose(extract_plain_text(html, main_content=main_content, skip_elements=_AROUND_THE_TEXT, **options))
+
+
+def _look_up(place: str, tree: LexborHTMLParser, described: dict[str, str]) -> str | None:
     if place.startswith("@"):
         return described.get(place[1:])
-    if (element := tree.document.query_selector(place)) is None:
+    if (element := tree.css_first(place)) is None:
         return None
-    values = (element.getattr(name) for name in ("content", "href", "datetime"))
-    return " ".join(next(filter(None, values), element.text).split())
+    values = (element.attributes.get(name) for name in ("content", "href", "datetime"))
+    return " ".join(next(filter(None, values), element.text()).split())
 
 
-def _linked_data(tree: _Tree) -> Iterator[tuple[str, str]]:
+def _linked_data(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
     objects: list[dict[str, Any]] = []
-    for script in tree.document.query_selector_all("script[type='application/ld+json']"):
+    for script in tree.css("script[type='application/ld+json']"):
         with suppress(ValueError, RecursionError):
-            json.loads(script.text, strict=False, object_hook=objects.append)
+            json.loads(script.text(), strict=False, object_hook=objects.append)
     article = next((fields for fields in objects if "headline" in fields), None)
     for fields in [article] if article else objects:
         yield from ((name, value) for name, value in fields.items() if isinstance(value, str))

@@ -13,7 +13,7 @@ from sentopic.core.records.record import BadRecord, Record, Records
 from sentopic.core.text.clean import printable
 from sentopic.core.text.given import text_problem
 
-_FRONT_MATTER = re.compile(r"\s*---\n(.{0,8000}?)\n---[^\S\n]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---[^\S\n]*\n(.{0,8000}?)\n---[^\S\n]*(?:\n|\Z)", re.DOTALL)
 _HEADLINE = re.compile(r"<h1>(.*)</h1>")
 
 

@@ -51,6 +51,7 @@ TEXT_FILES = {
     "lines.json": json_lines(RECORDS),
     "pages.jsonl": json_lines([{"status": "ok", "articles": [record]} for record in RECORDS]),
     "array.json": json.dumps(RECORDS, ensure_ascii=False, indent=1),
+    "array.jsonl": json.dumps(RECORDS, indent=1),
     "one-after-another.json": "\n".join(json.dumps(record, indent=1) for record in RECORDS),
     "reply.json": json.dumps({"title": "Results", "tags": [{"id": 1}], "response": {"docs": RECORDS}}),
     "any-key.json": json.dumps({"count": 2, "wire": RECORDS}),

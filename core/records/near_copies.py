@@ -4,7 +4,7 @@ import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from sentopic.core.records.similarity import BANDS, likeness, sketch, words
+from sentopic.core.records.similarity import BANDS, differ_in_figures, likeness, sketch, words
 
 _LEAST_LIKENESS = 0.8
 _FEWEST_WORDS = 30  # two short notices may differ in nothing but a name and a figure
@@ -35,7 +35,8 @@ def find_near_copies(database: DuckDBPyConnection) -> dict[str, str]:
     for batch in database.sql(_CANDIDATES).to_arrow_reader(256):
         for later, earlier, *texts in zip(*batch.to_pydict().values(), strict=True):
             one, other = map(words, texts)
-            if min(len(one), len(other)) >= _FEWEST_WORDS and (alike := likeness(one, other)) >= _LEAST_LIKENESS:
+            alike = likeness(one, other) if min(len(one), len(other)) >= _FEWEST_WORDS else 0
+            if alike >= _LEAST_LIKENESS and not differ_in_figures(*texts):
                 best[later] = max(best.get(later, (0, "")), (alike, earlier))
 
     def first_of(text: str) -> str:

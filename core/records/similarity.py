@@ -18,6 +18,7 @@ BANDS = f"[hash(start, sketch[start : start + {_BAND - 1}]) FOR start IN range(1
 _SPACE_FOR_PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _WIDE_PUNCTUATION = re.compile("[\xa0«»\u2000-\u206f\u3000-\u3003\u3008-\u3011\uff01\uff0c\uff1a\uff1b\uff1f]")
 _UNSPACED_CHARACTER = re.compile(f"([{UNSPACED}])")
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _TRIPLES_AT_ONCE = 4096
 # Stores hold sketches, so these must never change.
 _MULTIPLIERS = np.array([crc32(bytes([number]) * 4) | 1 for number in range(SKETCH_SIZE)], np.uint32)[:, None]
@@ -45,6 +46,12 @@ def sketch(text: str) -> NDArray[np.uint32]:
 def likeness(one: list[int], other: list[int]) -> float:
     """The share of the words of both that they have in common, in the same order."""
     return Indel.normalized_similarity(one, other)
+
+
+def differ_in_figures(one: str, other: str) -> bool:
+    """Whether each has two numbers that the other lacks, as two issues of a daily report do."""
+    own, others = (set(_FIGURE.findall(text)) for text in (one, other))
+    return min(len(own - others), len(others - own)) >= 2
 
 
 def containment(one: list[int], other: list[int]) -> float:

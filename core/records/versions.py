@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from sentopic.core.records.similarity import BANDS, containment, likeness, words
+from sentopic.core.records.similarity import BANDS, containment, differ_in_figures, likeness, words
 
 _CROWD = 8  # more holders of an id or URL than this are not all compared with each other
 _LEAST_LIKENESS, _LEAST_LIKENESS_ON_A_WEAK_KEY, _LIKENESS_FOR_A_NEW_TITLE = 0.5, 0.65, 0.8
@@ -147,7 +147,8 @@ def _likeness_as_versions(one: _Version, other: _Version, text: str, other_text:
 
     # Each day's market report may be number 1 in its file, and differ from the last in its figures alone.
     days = {version.published_at.date() for version in (one, other) if version.published_at}
-    if ids_differ or urls_differ or (len(days) > 1 and not other.updated_at):
+    is_another_issue = len(days) > 1 if days else differ_in_figures(text, other_text)
+    if ids_differ or urls_differ or (is_another_issue and not other.updated_at):
         return 0
     least = _LIKENESS_FOR_A_NEW_TITLE if one.differs(other, "title") else _LEAST_LIKENESS_ON_A_WEAK_KEY
     return alike if alike >= least else 0

@@ -204,6 +204,12 @@ def test_these_are_two_articles(archive, days):
     assert len(archive.rows) == 2
 
 
+def test_undated_issues_of_a_report_are_neither_versions_nor_copies(archive):
+    for day in (1, 2):
+        archive.send([{"id": 1, "text": f"{STORY['text']} The index closed at 7,41{day}, up {day}.5%."}])
+    assert [row["duplicate_of"] for row in archive.rows] == [None, None]
+
+
 def test_copies_and_near_copies_point_to_the_first(archive):
     def reprint(number, text):
         return {"id": f"r{number}", "text": text, "date": "2024-06-01"}

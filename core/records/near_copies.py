@@ -10,19 +10,24 @@ _LEAST_LIKENESS = 0.8
 _FEWEST_WORDS = 30  # two short notices may differ in nothing but a name and a figure
 
 # Each text is compared only with the first of those that share a band with it, so the work stays linear.
-_CANDIDATES = f"""
-WITH banded AS (
-    SELECT record_hash, rank, may_be_a_copy, unnest({BANDS}) AS band FROM contenders
-), pairs AS MATERIALIZED (
-    SELECT DISTINCT record_hash, rank, earlier FROM (
-        SELECT *, arg_min(record_hash, rank) OVER (PARTITION BY band) AS earlier
-        FROM banded SEMI JOIN (SELECT band FROM banded WHERE may_be_a_copy) USING (band)
-    ) WHERE may_be_a_copy AND earlier != record_hash
-), involved AS MATERIALIZED (
-    FROM texts WHERE record_hash IN (SELECT record_hash FROM pairs UNION SELECT earlier FROM pairs)
-)
+# There is a row for each band of each text, so those rows are kept narrow, and each step spills on its own.
+_PAIRS = f"""
+CREATE TEMP TABLE ranked AS
+SELECT record_hash, may_be_a_copy, row_number() OVER (ORDER BY rank, record_hash) AS place FROM contenders;
+CREATE TEMP TABLE banded AS SELECT place, unnest({BANDS}) AS band FROM contenders JOIN ranked USING (record_hash);
+CREATE TEMP TABLE shared AS SELECT band, min(place) AS first FROM banded GROUP BY band HAVING count(*) > 1;
+CREATE TEMP TABLE places AS SELECT DISTINCT place, first FROM banded JOIN shared USING (band) WHERE place > first;
+CREATE TEMP TABLE pairs AS
+SELECT later.record_hash, earlier.record_hash AS earlier
+FROM places JOIN ranked AS later USING (place) JOIN ranked AS earlier ON earlier.place = first
+WHERE later.may_be_a_copy;
+CREATE TEMP TABLE paired_texts AS
+FROM texts WHERE record_hash IN (SELECT record_hash FROM pairs UNION SELECT earlier FROM pairs)
+"""
+
+_PAIRS_WITH_TEXTS = """
 SELECT pairs.record_hash, earlier, own.text, other.text AS earlier_text
-FROM pairs JOIN involved AS own USING (record_hash) JOIN involved AS other ON other.record_hash = earlier
+FROM pairs JOIN paired_texts AS own USING (record_hash) JOIN paired_texts AS other ON other.record_hash = earlier
 """
 
 
@@ -31,8 +36,9 @@ def find_near_copies(database: DuckDBPyConnection) -> dict[str, str]:
 
     The connection offers contenders(record_hash, rank, may_be_a_copy, sketch) and texts(record_hash, text).
     """
+    database.execute(_PAIRS)
     best: dict[str, tuple[float, str]] = {}
-    for batch in database.sql(_CANDIDATES).to_arrow_reader(256):
+    for batch in database.sql(_PAIRS_WITH_TEXTS).to_arrow_reader(256):
         for later, earlier, *texts in zip(*batch.to_pydict().values(), strict=True):
             one, other = map(words, texts)
             alike = likeness(one, other) if min(len(one), len(other)) >= _FEWEST_WORDS else 0

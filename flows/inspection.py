@@ -162,7 +162,7 @@ def _read(reading: Reading, file: File, until: float) -> tuple[list[FileReport],
                 continue
             if found.problem:
                 reports.append(FileReport(address, problem=found.problem))
-            elif found.columns or not reports or not found.is_whole:  # a zip archive is shown by its members
+            elif report.n_records or not reports or not found.is_whole:  # a zip archive is shown by its members
                 reports.append(replace(report, source_file=address, columns=found.columns, is_whole=found.is_whole))
             report = FileReport()
     except StorageFailure as failure:
@@ -177,7 +177,7 @@ def _first_sentences(articles: list[Article], main: str) -> list[str]:
     from sentopic.core.text.segment import segment  # spaCy takes seconds to import
 
     split = (segment([article | {"language": article["language"] or main}])["text"] for article in articles)
-    return [sentence.as_py() for sentences in split for sentence in islice(sentences, 2)]
+    return list(dict.fromkeys(filter(None, (text.as_py() for sentences in split for text in islice(sentences, 2)))))
 
 
 def _column_lines(files: list[FileReport]) -> list[str]:

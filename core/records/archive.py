@@ -41,16 +41,19 @@ def _read_records(file: File, options: ReadOptions, has_time: Callable[[], bool]
 
 
 def _read_members(archive: File, options: ReadOptions, has_time: Callable[[], bool]) -> Findings:
-    n_passed_over = n_read = 0
-    is_whole = True
+    passed_over: list[str] = []
+    n_read, is_whole = 0, True
     for member in members(archive):
-        if is_hidden(member.address.removeprefix(archive.address)):
+        if is_hidden(name := member.address.removeprefix(f"{archive.address}/")):
             continue
-        if not is_readable(member.address):
-            n_passed_over += 1
+        if not is_readable(name):
+            passed_over.append(name)
         elif not n_read or (is_whole := has_time()):
             n_read += 1
             yield from read_source(member, options, has_time)
-    if n_passed_over and not n_read:
-        raise UnreadableFile(f"no file in it ends in {ENDINGS}")
+    if passed_over:
+        if not n_read:
+            raise UnreadableFile(f"no file in it ends in {ENDINGS}")
+        reason = f"members in other formats were passed over: {len(passed_over):,}, such as {passed_over[0]}"
+        yield archive.address, BadRecord(1, reason).excerpted()
     yield archive.address, Outcome({}, is_whole=is_whole)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from sentopic.core.digest import digest, digest_bytes
 from sentopic.core.json_values import to_json
-from sentopic.core.records.column_names import Path, plain
+from sentopic.core.records.column_names import FOLDER, Path, plain
 from sentopic.core.records.columns import Columns, Fields, NestedTooDeeply, flattened
 from sentopic.core.records.dates import DateOrder, date_from_parts, parse_date
 from sentopic.core.records.limits import MAX_RECORD_CHARACTERS, TOO_DEEP, TOO_LARGE
@@ -39,7 +39,7 @@ class _BadText(Exception):
 
 def entry_of(record: Record, partitions: dict[str, str]) -> Entry | BadRecord:
     try:
-        fields = flattened(partitions | record.fields)
+        fields = flattened(record.fields) | flattened(partitions, (FOLDER,))
     except NestedTooDeeply:
         return BadRecord(record.number, TOO_DEEP)
     if len(as_read := _to_json(record.fields)) > MAX_RECORD_CHARACTERS:
@@ -57,7 +57,9 @@ def to_article(entry: Entry, address: str, columns: Columns, order: Callable[[],
         for path in columns.filled(entry.fields, role):
             if value := convert(path, entry.fields[path]):
                 columns.note_use(role, path)
-                if role == "text" or (len(path) == 1 and role != "updated"):
+                if path[0] == FOLDER and path[-1] not in entry.record:
+                    rest = _without(rest, path[1:])
+                elif role == "text" or (len(path) == 1 and role != "updated"):
                     rest = _without(rest, path)
                 return value
         return None
@@ -107,6 +109,10 @@ def to_article(entry: Entry, address: str, columns: Columns, order: Callable[[],
 
 
 def _text(path: Path, value: Any) -> tuple[str, list[int] | None] | None:
+    if isinstance(value, bytes):  # as Impala and early Spark write strings to Parquet
+        value = value.decode(errors="replace")
+    elif isinstance(value, list) and all(isinstance(block, dict) for block in value):
+        value = "\n\n".join(block["text"] for block in value if isinstance(block.get("text"), str))
     if problem := text_problem(value):
         raise _BadText(problem)
     if isinstance(value, list) and "paragraph" in plain(path[-1]):

@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from sentopic.core.records.limits import MAX_NESTING
+
 # Best first.
 USUAL_NAMES = {
     "text": "fulltext articletext articlebody maintext bodytext text body content article story sentences paragraphs "
@@ -45,6 +47,7 @@ _OTHER_THINGS = re.compile(
 _HOLDERS_OF_A_VALUE = ("main", "name", "rendered", "value", "text", "$date", "$oid")
 
 Path = tuple[str, ...]  # to a field, through the objects that hold it
+FOLDER = "/"  # holds the fields that come from folder names, which rank after all of a record's own
 
 
 class Fit(NamedTuple):
@@ -67,11 +70,12 @@ def fit_of(path: Path) -> Fit | None:
         name = parents.pop()
     if any(_OTHER_THINGS.fullmatch(plain(parent)) for parent in parents):
         return None
+    depth = MAX_NESTING if parents == [FOLDER] else len(parents)
     if usual := _RANKS.get(plain(name)):
-        return Fit(usual[0], len(parents), False, usual[1])
+        return Fit(usual[0], depth, False, usual[1])
     alike = (role for role, pattern in _RESEMBLANCES.items() if re.search(pattern, plain(name)))
     role = next(alike, None) if may_be_text(path) else None
-    return Fit(role, len(parents), True, 0) if role else None
+    return Fit(role, depth, True, 0) if role else None
 
 
 def may_be_text(path: Path) -> bool:

@@ -7,17 +7,18 @@ from statistics import fmean
 from typing import Any
 
 from sentopic.core.errors import UnreadableFile
-from sentopic.core.records.column_names import Path, fit_of, may_be_text, same_name
+from sentopic.core.records.column_names import FOLDER, Path, fit_of, may_be_text, same_name
 from sentopic.core.records.limits import MAX_NESTING
 from sentopic.core.text.clean import printable
 
 Fields = dict[Path, Any]
 
 _VALUES_MEASURED = 200
-_SHORTEST_PROSE = 80  # characters, on average, for a column to be taken as the text on its content alone
+SHORTEST_PROSE = 80  # characters, on average, for a column to be taken as the text on its content alone
 # Lengths are compared after these weights, so that only a clearly longer column overrules a name.
 _WEIGHT_OF_THE_BEST_NAME = 1.2
 _WEIGHT_OF_OTHER_PROSE = 0.5
+_CODE = re.compile(r"[\w-]+", re.ASCII)
 _TAG = re.compile(r"<[^<>]*>")
 _DATA = re.compile(r"\s*(?:\[\s*['\"{\[\d-]|\{|https?:|[!-~]{40})")
 
@@ -60,6 +61,7 @@ class Columns:
         self._named, self._required = named, required
         self._seen: dict[Path, None] = {}
         self._lengths: dict[Path, float] = {}  # of the columns that could be the text, from their first values
+        self._codes: set[Path] = set()  # such as a column named article that holds a number
         self._candidates: dict[str, list[Path]] = {}
         self._uses: dict[str, Counter[Path]] = defaultdict(Counter)
 
@@ -74,6 +76,8 @@ class Columns:
             self._seen[path] = None
             if filled := [value for value in found if not is_empty(value)]:
                 self._lengths[path] = _prose_length(path, filled[:_VALUES_MEASURED], len(filled) / len(records))
+                if len(filled) > 1 and all(_CODE.fullmatch(str(value)[:99]) for value in filled[:_VALUES_MEASURED]):
+                    self._codes.add(path)
         if values:
             self._rank()
 
@@ -94,7 +98,7 @@ class Columns:
         """Role -> the column that most records have filled it from."""
         paths = {role: paths[0] for role, paths in self._candidates.items() if paths and role != "summary"}
         paths |= {role: uses.most_common(1)[0][0] for role, uses in self._uses.items() if role not in self._required}
-        return {role: printable(".".join(path)) for role, path in paths.items()}
+        return {role: printable(".".join(path).removeprefix(f"{FOLDER}.")) for role, path in paths.items()}
 
     def require(self, *roles: str) -> None:
         for role in roles if self._seen else ():
@@ -125,6 +129,8 @@ class Columns:
         weights = {path: _WEIGHT_OF_OTHER_PROSE for path in free if _is_usual_for_text(path) or self._lengths.get(path)}
         for place, path in enumerate([path for path in bodies if path in weights]):
             weights[path] = 1 if place else _WEIGHT_OF_THE_BEST_NAME
+        if any((fit := fit_of(path)) and fit.role == "title" for path in free):
+            weights = {path: weight for path, weight in weights.items() if path not in self._codes}
         return sorted(weights, key=lambda path: -weights[path] * self._lengths.get(path, 0))
 
 
@@ -144,5 +150,5 @@ def _prose_length(path: Path, values: list[Any], share_filled: float) -> float:
     if _is_usual_for_text(path):
         return length
     is_prose = 2 * sum(not _DATA.match(text) for text in texts) > len(values)
-    is_long = length >= _SHORTEST_PROSE / 4 if fit else length * share_filled >= _SHORTEST_PROSE
+    is_long = length >= SHORTEST_PROSE / 4 if fit else length * share_filled >= SHORTEST_PROSE
     return length if is_prose and is_long and may_be_text(path) else 0

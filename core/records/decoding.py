@@ -1,6 +1,7 @@
-"""Bytes to text, in the encoding that chardet names."""
+"""Bytes to text, in the encoding that they declare or chardet names."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from itertools import islice
 from typing import IO
 
 import chardet
+from resiliparse.parse.encoding import map_encoding_to_html5
 
 from sentopic.core.errors import UnreadableFile
 from sentopic.core.records.files import File
@@ -15,6 +17,7 @@ from sentopic.core.records.limits import MAX_RECORD_CHARACTERS
 
 UNDECODED = "it has bytes that are not in the file's encoding"
 
+_DECLARATION = re.compile(rb"""\s*<.{0,2000}?(?:charset|encoding)=["']?([\w-]+)""", re.DOTALL | re.IGNORECASE)
 _BLOCK = 2**17
 _BLOCKS_SEARCHED = 2048
 _USUAL = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -22,21 +25,26 @@ _REGIONAL = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932"
 _ENOUGH_TO_TELL_THE_REGION = 20  # bytes; with fewer, the £ of Windows-1252 can pass for a Polish Ł
 
 
-def encoding_of(sample: bytes) -> str:
+def encoding_of(sample: bytes, declared: str | None = None) -> str:
+    sample = sample.replace(b"\0" * 8, b"")  # as a crashed writer leaves
     text = sample.decode(errors="surrogateescape")
     n_undecoded = len(sample) - len(text.encode(errors="ignore"))
     n_decoded = len(text) - len(text.encode("ascii", "ignore")) - n_undecoded
     # For one damaged byte chardet gives up on UTF-8, which would garble every record of the file.
-    if n_decoded >= max(n_undecoded - 1, min(n_undecoded, 1)) and 10 * sample.count(0) <= len(sample):
+    if n_decoded >= max(n_undecoded - 1, min(n_undecoded, 1)) and 5 * sample.count(0) <= len(sample):
         return "utf-8-sig"
-    candidates = _USUAL + _REGIONAL * (n_undecoded >= _ENOUGH_TO_TELL_THE_REGION)
-    if encoding := chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]:
+    if not declared and (found := _DECLARATION.match(sample)):
+        declared = found[1].decode()
+    if declared and not (encoding := map_encoding_to_html5(declared) or "utf-8").startswith("utf"):
         return encoding
+    candidates = _USUAL + _REGIONAL * (n_undecoded >= _ENOUGH_TO_TELL_THE_REGION)
+    if detected := chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]:
+        return detected
     raise UnreadableFile("it is not text. If it is compressed, end its name in .gz, .zst, .bz2 or .zip")
 
 
-def decoded(content: bytes) -> str:
-    return content.decode(encoding_of(content), "replace")
+def decoded(content: bytes, declared: str | None = None) -> str:
+    return content.decode(encoding_of(content, declared), "replace")
 
 
 @contextmanager

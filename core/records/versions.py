@@ -1,5 +1,6 @@
 """Which records are versions of one article, and which of them is the newest."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +11,13 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from sentopic.core.records.files import stem
 from sentopic.core.records.similarity import BANDS, containment, differ_in_figures, likeness, words
 
-_CROWD = 8  # more holders of an id or URL than this are not all compared with each other
+_CROWD = 8  # more texts under an id or URL than this are not all compared with each other
 _LEAST_LIKENESS, _LEAST_LIKENESS_ON_A_WEAK_KEY, _LIKENESS_FOR_A_NEW_TITLE = 0.5, 0.65, 0.8
+_FEWEST_WORDS_ON_A_WEAK_KEY = 30
+_LONGEST_SNIPPET = 0.6  # of its article
 _LEAST_CONTAINMENT, _SHORTEST_STUB = 0.8, 12  # words: a first report that has grown into the article
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -25,7 +29,7 @@ WITH keyed AS (
     UNPIVOT known_and_unseen
     ON doc_id, source_id, url INTO NAME kind VALUE key
 ), wanted AS (
-    SELECT *, count(*) OVER (PARTITION BY kind, key) > {_CROWD} AS is_crowded
+    SELECT *, count(DISTINCT text_hash) OVER (PARTITION BY kind, key) > {_CROWD} AND kind != 'doc_id' AS is_crowded
     FROM keyed SEMI JOIN (SELECT kind, key FROM keyed WHERE NOT is_stored) USING (kind, key)
     QUALIFY count(*) OVER (PARTITION BY kind, key) > 1
 ), placed AS (
@@ -38,7 +42,8 @@ WITH keyed AS (
     FROM (SELECT *, unnest(range(greatest(place - {_CROWD}, 1), place)) AS before FROM placed WHERE NOT is_stored) other
     JOIN (SELECT * RENAME (place AS before) FROM placed) AS one USING (kind, key, band, before)
 ), compared AS (
-    SELECT neighbours.*, a.source_file AS file, b.source_file AS other_file, b.length < 300 AS is_short,
+    SELECT neighbours.*, a.source_file AS file, b.source_file AS other_file,
+        b.length < 300 OR a.title = b.title OR kind = 'doc_id' AS needs_no_overlap,
         len(list_intersect(a.sketch, b.sketch)) AS n_shared, a.source_id != b.source_id AS ids_differ
     FROM neighbours JOIN known_and_unseen a ON a.record_hash = one JOIN known_and_unseen b ON b.record_hash = other
 ), judged AS (
@@ -50,7 +55,7 @@ WITH keyed AS (
     FROM compared WINDOW files AS (PARTITION BY kind, file, other_file), holders AS (PARTITION BY kind, key)
 )
 SELECT one, other, list(kind) FILTER (is_trusted) AS trusted FROM judged
-WHERE n_shared >= 2 OR is_short GROUP BY one, other
+WHERE n_shared >= 2 OR needs_no_overlap GROUP BY one, other
 """
 
 _PAIRS_WITH_TEXTS = """
@@ -58,7 +63,7 @@ WITH involved AS MATERIALIZED (
     SELECT {
         record_hash: record_hash, doc_id: doc_id, is_stored: is_stored, source_id: source_id, url: url,
         outlet: outlet, title: title, published_at: published_at, text_hash: text_hash,
-        updated_at: updated_at, file_time: file_time, source_file: source_file, position: position
+        updated_at: updated_at, file_time: file_time, source_file: source_file, record: record, position: position
     } AS version, record_hash, text
     FROM known_and_unseen JOIN texts USING (record_hash)
     WHERE record_hash IN (SELECT one FROM version_pairs UNION SELECT other FROM version_pairs)
@@ -82,6 +87,7 @@ class _Version:
     updated_at: datetime | None
     file_time: datetime
     source_file: str
+    record: int
     position: int
 
     @property
@@ -90,8 +96,12 @@ class _Version:
 
     @property
     def id_is_a_row_number(self) -> bool:
-        number = self.source_id or ""
-        return number.isdecimal() and len(number) < 12 and 0 <= self.position - int(number) <= 2
+        number = re.fullmatch(r"(\d{1,12})(?:\.0)?", self.source_id or "")
+        return bool(number and int(number[1]) <= self.record)
+
+    @property
+    def id_is_a_file_name(self) -> bool:
+        return self.source_id == stem(self.source_file)
 
     def differs(self, other: "_Version", name: str) -> bool:
         values = getattr(self, name), getattr(other, name)
@@ -101,6 +111,8 @@ class _Version:
         """A crawler sends an article again with a new date each time, so a new date alone is no correction."""
         if self.text_hash != other.text_hash or self.differs(other, "title"):
             return True
+        if other.published_at is None:
+            return self.published_at is not None
         return self.updated_at != other.updated_at and self.differs(other, "published_at")
 
 
@@ -115,14 +127,20 @@ def settle_versions(database: DuckDBPyConnection) -> None:
     database.execute(_PAIRS)
     versions: dict[str, _Version] = {}
     matches: dict[str, list[_Match]] = defaultdict(list)
+    snippets = set()
     for batch in database.sql(_PAIRS_WITH_TEXTS).to_arrow_reader(256):
         for pair in batch.to_pylist():
             one, other = _Version(**pair["one"]), _Version(**pair["other"])
-            if alike := _likeness_as_versions(one, other, pair["one_text"], pair["other_text"], pair["trusted"] or []):
+            texts = pair["one_text"], pair["other_text"]
+            if alike := _likeness_as_versions(one, other, *texts, pair["trusted"] or []):
+                if _is_snippet(*texts, one) and one.updated_at == other.updated_at:
+                    snippets.add(one.record_hash)
+                elif _is_snippet(*texts[::-1], other) and one.updated_at == other.updated_at:
+                    snippets.add(other.record_hash)
                 versions |= {one.record_hash: one, other.record_hash: other}
                 matches[other.record_hash].append(_Match(one.source_id == other.source_id, alike, one.record_hash))
     schema = pa.schema({"record_hash": pa.string(), "doc_id": pa.string(), "is_kept": pa.bool_()})
-    database.register("verdicts", pa.Table.from_pylist(list(_verdicts(versions, matches)), schema))
+    database.register("verdicts", pa.Table.from_pylist(list(_verdicts(versions, matches, snippets)), schema))
 
 
 def _likeness_as_versions(one: _Version, other: _Version, text: str, other_text: str, trusted: list[str]) -> float:
@@ -138,20 +156,37 @@ def _likeness_as_versions(one: _Version, other: _Version, text: str, other_text:
         return 0
 
     texts = words(text), words(other_text)
-    alike = likeness(*texts)
-    by_url = "url" in trusted and _has_a_path(one.url or "")
-    by_id = "source_id" in trusted and not (one.id_is_a_row_number and other.id_is_a_row_number)
-    if by_url or by_id:
-        has_grown = min(map(len, texts)) >= _SHORTEST_STUB and containment(*texts) >= _LEAST_CONTAINMENT
-        return alike if alike >= _LEAST_LIKENESS or has_grown else 0
-
-    # Each day's market report may be number 1 in its file, and differ from the last in its figures alone.
+    alike, n_words = likeness(*texts), min(map(len, texts))
     days = {version.published_at.date() for version in (one, other) if version.published_at}
-    is_another_issue = len(days) > 1 if days else differ_in_figures(text, other_text)
-    if ids_differ or urls_differ or (is_another_issue and not other.updated_at):
+    same_title, other_figures = one.title is not None and one.title == other.title, differ_in_figures(text, other_text)
+    # Each day's market report may have the same id or address, and differ from the last in its figures alone.
+    is_another_issue = len(days) > 1 and (other_figures or not other.updated_at)
+    is_a_section = is_another_issue and (ids_differ or other_figures)
+    by_url = "url" in trusted and _has_a_path(one.url or "") and not is_a_section
+    if by_url or ("source_id" in trusted and not _ids_say_little(one, other)):
+        has_grown = n_words >= _SHORTEST_STUB and containment(*texts) >= _LEAST_CONTAINMENT
+        has_gained_a_body = same_title and one.title in (text, other_text)
+        return max(alike, 0.01) if alike >= _LEAST_LIKENESS or has_grown or has_gained_a_body else 0
+
+    if one.source_id is None or one.source_id != other.source_id or urls_differ or is_another_issue:
+        return 0
+    if n_words < _FEWEST_WORDS_ON_A_WEAK_KEY and not (same_title and days):
+        return 0
+    if other_figures and (not days or one.differs(other, "title")):
         return 0
     least = _LIKENESS_FOR_A_NEW_TITLE if one.differs(other, "title") else _LEAST_LIKENESS_ON_A_WEAK_KEY
     return alike if alike >= least else 0
+
+
+def _ids_say_little(one: _Version, other: _Version) -> bool:
+    if one.id_is_a_file_name or other.id_is_a_file_name:
+        return one.source_file != other.source_file
+    return one.id_is_a_row_number and other.id_is_a_row_number
+
+
+def _is_snippet(text: str, full_text: str, version: _Version) -> bool:
+    """As feeds and APIs send: only the headline, or only the opening."""
+    return len(text) < _LONGEST_SNIPPET * len(full_text) and (text == version.title or full_text.startswith(text[:-3]))
 
 
 def _has_a_path(url: str) -> bool:
@@ -162,7 +197,9 @@ def _has_a_path(url: str) -> bool:
     return bool(parts.path.strip("/") or parts.query)
 
 
-def _verdicts(versions: dict[str, _Version], matches: dict[str, list[_Match]]) -> Iterator[dict[str, Any]]:
+def _verdicts(
+    versions: dict[str, _Version], matches: dict[str, list[_Match]], snippets: set[str]
+) -> Iterator[dict[str, Any]]:
     """Each record joins the article of the earlier one that it matches best, so that it replaces at most one."""
     articles: dict[str, list[_Version]] = {}
     for version in sorted(versions.values(), key=lambda version: (not version.is_stored, version.recency)):
@@ -173,7 +210,8 @@ def _verdicts(versions: dict[str, _Version], matches: dict[str, list[_Match]]) -
     for first, *later in {id(history): history for history in articles.values()}.values():
         kept = first
         for version in later:
-            if version.recency > first.recency and version.corrects(kept):
+            is_newer = version.recency > first.recency or first.record_hash in snippets
+            if is_newer and version.record_hash not in snippets and version.corrects(kept):
                 kept = version
         for version in (first, *later):
             if not version.is_stored:

@@ -9,14 +9,19 @@ MAX_SENTENCE_CHARACTERS = 600  # even a table of figures this long nearly fits a
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _OPENERS = "“‘«„‹([{¿¡「『（《"
 _CLOSING_QUOTES = "\"'”’»"
-_UNSPACED_STOPS = "。！？｡"
-_UNSPACED_STOP = re.compile(f"[{_UNSPACED_STOPS}]+")
+_UNSPACED_STOPS = "。！？｡．"
+_UNSPACED_STOP = re.compile(rf"[{_UNSPACED_STOPS}]+(?!(?<=\d．)\d)")
 # As scrapers leave them: media.The, 2017.The, said."The. A mark that was lost in decoding shows as a question mark.
 _GLUED = re.compile(r"""[.!?](?<=[^\W_][^\W_].|[)%”’"\d]..|.[)%”’"].)["“”’?)]{0,3}(?=([^\W\d_])([^\W\d_]|[ '’]))""")
 _NOT_GLUED = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|St|Prof|Gen|Sen|Ph|vs)\.|\.\w\.|Yahoo!|(?:www\.|[/@])\S*)\w\Z")
 _IN_A_NAME = re.compile(r"(?:com|net|org|pdf|jpg|gif|exe)\b", re.IGNORECASE)
+# An abbreviation that also ends its sentence, as the next word shows.
+_FINAL_ABBREVIATION = re.compile(
+    r"\.(?<=Inc.|orp.|Ltd.| Co.|U.S.|U.K.|a.m.|p.m.|etc.) (?=(?:The|He|She|It|They|We|But|This) [a-z])"
+)
 _NUMBERING = re.compile(r"\b(?:Nos?|Art|Fig|pp?|Vol)\. ?\Z")
 _SHORT_LAST_WORD = re.compile(r"(?<!\S)[^\W\d_]{1,4}\. \Z")
+_LIST_NUMBER = re.compile(r"^\d+\Z", re.MULTILINE)
 _SPEAKER = re.compile(r"(?:(?:[A-Z][\w.'’-]*|I) ){1,4}(?:said|says|asked|asks|added|shouted|replied|wrote)[.,]")
 _QUOTING_PARTICLE = re.compile("と|など|って")
 
@@ -27,7 +32,8 @@ def sentence_spans(text: str, proposals: Iterable[int]) -> list[tuple[int, int]]
     `proposals` are offsets just past the punctuation that may end a sentence.
     """
     unspaced = [] if text.isascii() else [stop.end() for stop in _UNSPACED_STOP.finditer(text)]
-    starts = (_settle(text, word) for word in _next_words(text, [*proposals, *unspaced]))
+    abbreviated = [stop.end() for stop in _FINAL_ABBREVIATION.finditer(text)]
+    starts = (_settle(text, word) for word in _next_words(text, [*proposals, *unspaced, *abbreviated]))
     lines = (line_end.end() for line_end in re.finditer("\n+", text))
     cuts = sorted({0, len(text), *lines, *_glued_starts(text), *(start for start in starts if start is not None)})
     return [span for start, end in pairwise(cuts) for span in _pieces(text, start, end)]
@@ -52,6 +58,8 @@ def _settle(text: str, word: int) -> int | None:
         return None
     gap = text[gap_start:word]
     if gap == ". ":  # nearly always
+        if text[gap_start - 1].isdigit() and _LIST_NUMBER.search(text, max(gap_start - 3, 0), gap_start):
+            return None
         return word if text[word].isupper() or not _follows_abbreviation(text, word) else None
     parts = list(re.finditer(r"\S+", gap))
     if not parts:

@@ -13,17 +13,22 @@ UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Chinese and Japanese, as
 
 _WIDEST_WRAPPED_LINE = 120
 _SHORT_LINE = 0.5  # of the widest
-_COUNTERPARTS = {"\v": "\n", "\f": "\n\n", "\r": "\n", "\r\n": "\n", "\x85": "\n", "\u2028": "\n", "\u2029": "\n\n"}
+_COUNTERPARTS = {"\v": "\n", "\f": "\n\n", "\r": "\n", "\r\n": "\n", "\u2028": "\n", "\u2029": "\n\n"}
 _COUNTERPARTS |= dict.fromkeys("\x1c\x1d\x1e\x1f\xa0\u202f", " ")
+# What is left of quotation marks and dashes once Windows-1252 has been read as Latin-1.
+_COUNTERPARTS |= {chr(byte): bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0xA0)}
 _UNPRINTABLE = re.compile(
     r"\r\n|\x1b\[[\d;]*[A-Za-z]"
     r"|[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\u200e\u200f\u2028-\u202f\u2060\u2066-\u2069\ufdd0-\ufdef\ufeff\ufffe\uffff]"
 )
 _COUNT_OF_THE_REST = r"\[\+?\s?[\d,]+ (?:chars|characters|symbols)\]"
-_LINK_TO_THE_REST = r"(?:Continue reading|Read more|Read the full (?:story|article)) ?(?:…|\.{3}|»|→|>>)"
+_LINK_TO_THE_REST = (
+    r"(?:Continue reading|Read more|Read the full (?:story|article)) ?(?:…|\.{3}|»|→|>>|\Z)|\(more(?:…|\.{3})\)"
+)
+_FEED_FOOTER = r"The post [^a-z\s].* appeared first on (?:[^.\n]|\.\w){1,60}\.?"
 _TRUNCATION = re.compile(
     rf"(?:(?:…|\.{{3}}) ?)?{_COUNT_OF_THE_REST}"
-    rf"|(?:(?:\[(?:…|\.{{3}})\]|{_LINK_TO_THE_REST}|The post .+ appeared first on .+)\s*)+\Z"
+    rf"|(?:(?:\[(?:…|\.{{3}})\]|{_LINK_TO_THE_REST}|{_FEED_FOOTER})\s*)+\Z"
 )
 _LONGEST_MARK = 400
 _SPACE_AT_A_WRAP = re.compile(f"(?<=[{UNSPACED}])\r(?=[{UNSPACED}])")
@@ -54,7 +59,7 @@ def _words_alone(text: str) -> str:
     head, tail = text[:-_LONGEST_MARK], text[-_LONGEST_MARK:]
     if "chars]" in head:
         head = re.sub(_COUNT_OF_THE_REST, "", head)
-    if any(sign in tail for sign in ("]", "Read ", "Continue reading", "The post ")):
+    if any(sign in tail for sign in ("]", "(more", "Read ", "Continue reading", "The post ")):
         tail = _TRUNCATION.sub("", tail)
     return head + tail
 

@@ -13,7 +13,7 @@ from sentopic.core.text.codes import AUTO, plain_code
 _CHARACTERS_READ = 1500
 _ENOUGH_FOR_A_TEXT, _ENOUGH_FOR_A_FILE = 150, 80  # bytes of letters; CLD2 misreads one short headline in a hundred
 _ENOUGH_FOR_ANY_GUESS = 800
-_LEAST_SHARE = 0.1  # of a file, for a language to be believed of a short text in it
+_LEAST_SHARE = 0.1  # of a file's texts, for a language to be believed of a short text in it
 _CODES = {plain_code(code) for _, code in pycld2.LANGUAGES if len(code) == 2} - {"un", "xx"}
 
 
@@ -29,12 +29,14 @@ class Languages:
     def __init__(self, language: str = AUTO) -> None:
         self._given = None if language == AUTO else language_code(language)
         self._evidence: dict[str, Counter[str]] = defaultdict(Counter)  # script -> language -> bytes
+        self._n_texts: Counter[str | None] = Counter()
 
     def identify(self, texts: Sequence[str]) -> list[str | None]:
         """A short or doubtful text takes the file's language, among those in its script; None if there is none."""
         if self._given:
             return [self._given] * len(texts)
         guesses = [_guess(text) for text in texts]
+        self._n_texts.update(guess.language for guess in guesses)
         for guess in guesses:
             if guess.language:
                 self._evidence[guess.script][guess.language] += guess.evidence
@@ -46,7 +48,7 @@ class Languages:
         evidence = self._evidence[guess.script]
         if evidence.total() < (_ENOUGH_FOR_A_FILE if guess.script == "LATIN" else 1):
             return None
-        if guess.language and evidence[guess.language] >= max(_LEAST_SHARE * evidence.total(), 2 * guess.evidence):
+        if guess.language and self._n_texts[guess.language] >= max(_LEAST_SHARE * self._n_texts.total(), 3):
             return guess.language
         return evidence.most_common(1)[0][0]
 

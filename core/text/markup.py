@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 
 from resiliparse.extract.html2text import extract_plain_text
 
@@ -21,8 +22,7 @@ _EQUIVALENTS = {
     **{"br": "<br>", "td": " ", "th": " "},
 }
 
-_ATTRIBUTES = r"""(?:\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++))?+)*+"""
-_TAG = re.compile(rf"<(?P<closes>/?)(?P<name>[A-Za-z][\w:-]*+)(?P<attributes>{_ATTRIBUTES})\s*+/?>")
+_TAG = re.compile(r"""<(?P<closes>/?)(?P<name>[A-Za-z][\w:-]*+)(?P<attributes>(?:\s(?:="[^"<]*+"|[^<>])*+|/)?)>""")
 _DECLARATION = re.compile(r"<!\[CDATA\[|\]\]>|<!--(?:(?!<!--).)*?-->|<(?:!doctype|\?xml)[^<>]*>", re.I | re.DOTALL)
 _CUT_OFF_TAG = re.compile(r"<[a-z]\w*\s+[\w-]+=[^<>]*$")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30});")  # not the &copy= of a URL
@@ -48,7 +48,11 @@ def _without_tags(text: str) -> str:
     tags = [tag for tag in found if _is_html(tag, closed)]
     if not tags:
         return text
-    equivalents = [_equivalent(tag, closed) for tag in tags]
+    n_open = Counter(tag["name"].lower() for tag in tags if not tag["closes"])
+    n_open.subtract(tag["name"].lower() for tag in tags if tag["closes"])
+    # An element that is never closed would take the rest of the text with it. That is right only for code.
+    unseen = {name for name in _UNSEEN.split() if n_open[name] <= 0} | {"script", "style"}
+    equivalents = [_equivalent(tag, unseen) for tag in tags]
     line_end = " " if {"<p>", "<br>"} & set(equivalents) else "<br>"  # inline tags leave the layout to the lines
     starts, ends = [0, *(tag.end() for tag in tags)], [*(tag.start() for tag in tags), len(text)]
     flat = "".join(
@@ -59,20 +63,20 @@ def _without_tags(text: str) -> str:
 
 
 def _is_html(tag: re.Match[str], closed: set[str]) -> bool:
-    name = tag["name"].lower()
-    if tag["attributes"]:
-        return "=" in tag["attributes"] or (name in closed and len(name) > 1)  # neither <Time Inc> nor a<b and c>d
+    name, attributes = tag["name"].lower(), tag["attributes"].strip()
+    if attributes:  # neither <Time Inc> nor a<b and c>d
+        return (
+            attributes == "/"
+            or bool(re.search(r"\w\s*=\s*[\"'\w/#]", attributes))
+            or (name in closed and len(name) > 1)
+        )
     if name in closed or name not in _EQUIVALENTS:
-        return name in closed or name in ("script", "style")
+        return name in closed
     before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 1]
-    is_ticker = tag["name"].isupper() and before.isspace() and not after.isalnum()  # Du Pont <DD> said
-    return "/" in tag[0] or not is_ticker
+    is_ticker = tag["name"].isupper() and (before.isspace() or before == "(") and not after.isalnum()  # Du Pont <DD>
+    return not is_ticker
 
 
-def _equivalent(tag: re.Match[str], closed: set[str]) -> str:
+def _equivalent(tag: re.Match[str], unseen: set[str]) -> str:
     name = tag["name"].lower()
-    if name in closed and name in _UNSEEN.split():
-        return f"<{tag['closes']}template>"
-    if name in ("script", "style"):  # cut off before its end
-        return "<template>"
-    return _EQUIVALENTS.get(name, "")
+    return f"<{tag['closes']}template>" if name in unseen else _EQUIVALENTS.get(name, "")

@@ -27,6 +27,8 @@ def clean(text):
             "One line that was wrapped by the wire.\n\nA paragraph.",
         ),
         ("央行上调\n利率。", "央行上调利率。"),
+        ('<p style="font:"Arial"">It\x92s <a href="x"class="y">so</a><img src="x" / ><fb:like/>. (more…)', "It’s so."),
+        ("<figure><p>Kept.</p><figure></figure><p>Too.</p>", "Kept.\n\nToo."),
         ("It fell by… [+2345 chars]", "It fell by"),
         ("It fell. [+2,345 chars]", "It fell."),
         ("It fell [&#8230;]<p>The post Fall appeared first on The Daily.</p>", "It fell"),
@@ -42,6 +44,8 @@ def test_what_is_not_the_article_goes(dirty, expected):
     [
         "Shares of <BP>, Du Pont <DD>, Sears <S> and <Time Inc> rose, as did <AAPL.O>.",
         "If a<b and c>d, or x < 3 > y, write to <desk@example.org> or see <https://example.org/?a=1&copy=2>.",
+        "Sprint (<S>) spoke. The post was deleted after it appeared first on Twitter.",
+        "Use the <script> tag to load code. Read more books.",
         "R&D at AT&T; he said [...] that it was… fine [1].",
         "Un texte : « déjà vu ».\n\nمی\u200cخواهم 👩\u200d💻",
     ],

@@ -29,6 +29,7 @@ LONG = "The council met on Monday to discuss the budget for the coming year, and
         "Results in\nBrief\n    |Profits rose in\nMarch.",
         f"A heading with no stop\n|{LONG}\n|Another heading\n|{LONG}",
         'It was on social media.|The union objected in 2017.|Why?|I know.|He said so.|"We won."|US shares rose.',
+        "1. Buy Apple Inc. |The shares fell in the U.S. |He liked it.",
         "Amazon.Com, Yahoo!Mail, ASP.NET, the U.S.Army, St.Louis, a Ph.D and www.Example.Biz stay whole.",
         'J. K. Rowling met Gov. Brown at No. 10 at 5 p.m. on Jan. 5. |"Stop!" Mr. Smith said. |It cost Rs. 2.5 lakh.',
         "A heading\n|The council met on Monday to discuss the budget for the\nComing Year, and then adjourned.",

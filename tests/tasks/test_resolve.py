@@ -146,13 +146,29 @@ def test_paths_and_then_lines_order_versions_of_the_same_age(archive, tmp_path):
         (STORY | {"text": STORY["text"][:130]}, STORY),
         (STORY | {"text": "Bank cuts rates again"}, STORY | {"text": "Bank raises rates again"}),
         (version(1, id=1, url=None), version(2, id=1, url=None)),
+        (STORY | {"title": "Cup final", "text": ""}, STORY | {"title": "Cup final"}),
+        (STORY | {"date": None}, STORY),
     ],
-    ids=["id", "new-url", "url", "headline", "grown", "short", "row-number"],
+    ids=["id", "new-url", "url", "headline", "grown", "short", "row-number", "body", "date"],
 )
 def test_a_correction_replaces(archive, first, later):
     archive.send([first])
     assert archive.send([later]).n_corrections == 1
     assert [(row["text"], row["title"]) for row in archive.rows] == [(later["text"], later.get("title"))]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_snippet_never_replaces_its_article(archive, order):
+    for record in [STORY, STORY | {"text": STORY["text"][:200] + "… [+345 chars]"}][::order]:
+        archive.send([record])
+    assert archive.texts == [STORY["text"]]
+
+
+def test_an_article_that_has_drifted_from_its_first_text_keeps_its_id_to_itself(archive):
+    a, b, c = (" ".join(f"{letter}{letter * number}" for number in range(40)) for letter in "abc")
+    for night, text in enumerate([a, f"{a} {b} {c}", f"{b} {c}", a]):
+        archive.send([{"id": "blog", "text": text, "night": night}])
+    assert archive.texts == [a]
 
 
 def test_a_file_that_grows_or_moves_does_not_undo_a_correction(archive):
@@ -173,7 +189,7 @@ def test_a_repeat_changes_nothing_but_outranks_older_corrections(archive):
 
 @pytest.mark.parametrize("n_files", [2, 12])
 @pytest.mark.parametrize("key", ["id", "url"])
-def test_ids_that_restart_and_a_shared_url_cost_no_article_and_hide_no_correction(archive, n_files, key):
+def test_ids_that_restart_and_a_shared_url_cost_no_article(archive, n_files, key):
     def day(number):
         keys = [{"id": f"n{n}"} if key == "id" else {"url": "https://example.org/news"} for n in range(20)]
         stories = articles(20, start=20 * number, subjects=["finance"])
@@ -183,7 +199,7 @@ def test_ids_that_restart_and_a_shared_url_cost_no_article_and_hide_no_correctio
     archive.night(*(archive.write(f"{number}.jsonl", day(number)) for number in range(1, n_files)))
     assert len(archive.rows) == 20 * n_files
     corrected = day(1)[7] | {"text": day(1)[7]["text"] + " It was denied."}
-    assert archive.send([corrected]) == Tally(1, 0, 0, 0, 1, 1, 0)
+    assert archive.send([corrected]).n_corrections == (key == "id")  # such a URL is no evidence
     assert corrected["text"] in archive.texts
 
 
@@ -194,9 +210,15 @@ def test_ids_that_restart_and_a_shared_url_cost_no_article_and_hide_no_correctio
         [[version(n, id=None, url="https://example.org/", date=f"2024-05-0{n}")] for n in (1, 2)],
         [[version(n, url=f"https://{outlet}.example/a")] for n, outlet in enumerate("ab")],
         [[version(n, id=f"wire-{n}") for n in (1, 2)]],
+        [[version(n, id=n, date=f"2024-05-0{n}", url="https://example.org/markets/")] for n in (1, 2)],
+        [[version(f"{n}0 of {n}", id=1, url=None, date=f"2024-05-0{n}", updated=f"2024-05-0{n}")] for n in (1, 2)],
+        [
+            [{"id": 1, "title": name, "text": f"Qtly div {len(name)} cts, payable April 30."}]
+            for name in ("Acme", "Zed")
+        ],
         [[STORY], [STORY | {"text": articles(1)[0]["text"]}]],
     ],
-    ids=["daily-report", "home-page", "two-outlets", "two-ids", "unlike-text"],
+    ids=["daily-report", "home-page", "two-outlets", "two-ids", "section", "updated-report", "notices", "unlike-text"],
 )
 def test_these_are_two_articles(archive, days):
     for records in days:

@@ -1,14 +1,15 @@
 """Web crawls: WARC, with pages as they were served, and WET, with their text."""
 
+from contextlib import suppress
 from typing import Any
 
-from fastwarc.warc import ArchiveIterator, WarcRecordType
+from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from sentopic.core.errors import UnreadableFile
 from sentopic.core.records.decoding import decoded
 from sentopic.core.records.files import File
 from sentopic.core.records.formats.web_page import prose, read_page
-from sentopic.core.records.limits import MAX_RECORD_CHARACTERS
+from sentopic.core.records.limits import MAX_RECORD_CHARACTERS, TOO_LARGE
 from sentopic.core.records.record import BadRecord, Record, Records
 
 _PAGES = (WarcRecordType.response, WarcRecordType.resource, WarcRecordType.conversion)
@@ -30,14 +31,14 @@ def read(file: File) -> Records:
 
 def _page(number: int, record: Any) -> Record | BadRecord:
     url = record.headers.get("WARC-Target-URI", "").strip("<>")
-    try:
-        record.parse_http(auto_decode="all")
-        content = record.reader.read(MAX_RECORD_CHARACTERS)
-    except OSError as error:
-        return BadRecord(number, f"its response is damaged ({error})", url)
-    kind = (record.http_content_type or "" if record.is_http else record.headers.get("Content-Type", "")).lower()
-    if record.is_http and record.http_headers.status_code != 200:
-        return BadRecord(number, f"the server answered {record.http_headers.status_code}", url)
+    if record.content_length >= MAX_RECORD_CHARACTERS:
+        return BadRecord(number, TOO_LARGE, url)
+    if not (response := _response(record)):
+        return BadRecord(number, "its response is damaged", url)
+    http, content = response
+    kind = (http.http_content_type or "" if record.is_http else record.headers.get("Content-Type", "")).lower()
+    if record.is_http and http.http_headers.status_code != 200:
+        return BadRecord(number, f"the server answered {http.http_headers.status_code}", url)
 
     page: Record | BadRecord
     try:
@@ -47,7 +48,7 @@ def _page(number: int, record: Any) -> Record | BadRecord:
             is_title = bool(rest.strip()) and not title.rstrip().endswith(".")
             page = Record(number, {"title": title, "text": prose(rest)} if is_title else {"text": prose(text)})
         elif "html" in kind or not kind:
-            page = read_page(number, content)
+            page = read_page(number, content, http.http_charset)
         elif kind.startswith("text/plain") and not url.endswith("/robots.txt"):
             page = Record(number, {"text": decoded(content)})
         else:
@@ -58,6 +59,20 @@ def _page(number: int, record: Any) -> Record | BadRecord:
         return page._replace(content=url)
     fields = {f"page_{name}" if name in ("date", "url") else name: value for name, value in page.fields.items()}
     return Record(number, fields | {"url": url, "WARC-Date": record.headers.get("WARC-Date")})
+
+
+def _response(record: Any) -> tuple[Any, bytes] | None:
+    """Some crawlers store a page decoded, under the headers that it had before."""
+    block = record.reader.read()
+    for decoding in ("all", "content", "none"):
+        copy: Any = WarcRecord()
+        copy.init_headers(record.record_type)
+        copy.is_http = record.is_http
+        copy.set_bytes_content(block)
+        with suppress(OSError, ValueError, EOFError):
+            copy.parse_http(auto_decode=decoding)
+            return copy, copy.reader.read(MAX_RECORD_CHARACTERS)
+    return None
 
 
 class _Counted:

@@ -105,6 +105,13 @@ def _rows(source: Iterable[str], dialect: _Dialect) -> Iterator[_Row | BadRecord
                 yield BadRecord(number, reason, first)
                 continue
             cells = first.rstrip("\r\n").split(separator)  # unquoted, as TSV often is: "We won," he said.
+        if (
+            separator == "\t"
+            and len(feed.taken) > 1
+            and {line.count("\t") for line in feed.taken} == {len(cells) - 1} != {0}
+        ):
+            feed.give_back()  # every line is a whole row, so the marks that seemed to join them are the text's
+            cells = feed.taken[0].rstrip("\r\n").split(separator)
         if any(map(str.strip, cells)):
             yield _Row(number, cells)
 

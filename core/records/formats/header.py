@@ -30,24 +30,28 @@ def find_header(rows: Sequence[Sequence[str]]) -> Header:
     """Among the first rows that are not empty. There must be one."""
     widths = [max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0) for row in rows]
     candidates: list[tuple[Any, Header]] = []
+    has_begun = False
     for place, row in enumerate(rows):
         usual_width = median_high(widths[place:])
-        if 2 * widths[place] <= usual_width and (place or len(row) > 1 or usual_width < 2 or len(set(widths[1:])) < 2):
-            continue  # a title
-        roles = frozenset(role for cell in row if (role := usual_role(cell)))
-        if not roles and not all(map(_could_be_a_name, row)):
-            if widths[place] >= usual_width > 1 or candidates:
-                break  # the data have begun
+        if 2 * widths[place] <= usual_width:  # a title
             continue
-        header = Header(_column_names(row), place + 1, roles)
-        candidates.append(((header.plausibility, widths[place] >= usual_width, -place), header))
+        roles = frozenset(role for cell in row if (role := usual_role(cell)))
+        is_wide = widths[place] >= usual_width
+        if len(roles) > 1 or all(map(_could_be_a_name, row)):
+            if roles or not has_begun:
+                header = Header(_column_names(row), place + 1, roles)
+                candidates.append(((header.plausibility, is_wide, -place), header))
+        elif is_wide:
+            if candidates:
+                break
+            has_begun = usual_width > 1  # the data have, unless usual names follow
     if candidates:
         return max(candidates, key=lambda candidate: candidate[0])[1]
     return Header([f"column_{place + 1}" for place in range(median_high(map(len, rows)))], 0, frozenset())
 
 
 def _could_be_a_name(cell: str) -> bool:
-    return len(cell) <= _LONGEST_NAME and not cell.rstrip().endswith(".")
+    return len(cell) <= _LONGEST_NAME and (len(cell) < 6 or not cell.rstrip().endswith("."))
 
 
 def _column_names(cells: Sequence[str]) -> list[str]:

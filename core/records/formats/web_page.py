@@ -27,7 +27,7 @@ _PLACES = {
         "[itemprop='datePublished']",
         "meta[name='date' i], meta[name='pubdate' i], meta[name='publish-date' i], meta[name='dc.date' i]",
         "article time[datetime]",
-        "time[datetime]",
+        "time[datetime]:not(header *, nav *, aside *, footer *)",
     ],
     "updated": ["meta[property='article:modified_time']", "@dateModified"],
 }
@@ -44,10 +44,10 @@ def read(file: File) -> Records:
     yield Record(1, {"id": stem(file.address)} | page.fields) if isinstance(page, Record) else page
 
 
-def read_page(number: int, content: bytes) -> Record | BadRecord:
+def read_page(number: int, content: bytes, encoding: str | None = None) -> Record | BadRecord:
     if len(content) >= MAX_RECORD_CHARACTERS:
         return BadRecord(number, TOO_LARGE)
-    html = decoded(content)
+    html = decoded(content, encoding)
     tree = LexborHTMLParser(html)  # Resiliparse's own trees must not meet another thread, as Dask's profiler makes them
     if tree.css_first(_TOO_DEEP) is not None:
         return BadRecord(number, f"its elements are nested over {MAX_HTML_NESTING} deep")
@@ -57,7 +57,7 @@ def read_page(number: int, content: bytes) -> Record | BadRecord:
         for name, places in _PLACES.items()
     }
     heading = _look_up("h1", tree, {})
-    if heading and (fields["title"] or "").startswith(heading):  # "Headline | The Daily"
+    if heading and heading in (title := fields["title"] or "") and 3 * len(heading) > len(title):  # Headline | Daily
         fields["title"] = heading
     return Record(number, {name: value for name, value in fields.items() if value} | {"text": _main_text(html, tree)})
 
@@ -74,11 +74,12 @@ def prose(text: str) -> str:
 def _main_text(html: str, tree: LexborHTMLParser) -> str:
     # An element that says it is the article is believed if it has most of the text. Teasers say so too.
     in_paragraphs = sum(len(paragraph.text(strip=True)) for paragraph in tree.css("p"))
-    for selector in ("[itemprop='articleBody']", "article"):
-        if elements := tree.css(selector):
-            marked = max(elements, key=lambda element: len(element.text()))
-            if 2 * len(text := _extracted(marked.html or "")) > in_paragraphs > 0:
-                return text
+    articles = tree.css("article:has(h1)") or tree.css("article:not([class*='comment'], [id*='comment'] *)")
+    longest = sorted(articles, key=lambda element: len(element.text()))[-1:]
+    for marked in filter(None, (tree.css("[itemprop='articleBody']:not([itemprop='articleBody'] *)"), longest)):
+        text = _extracted("".join(element.html or "" for element in marked))
+        if 2 * len(text) > in_paragraphs > 0:
+            return text
     return _extracted(html) or _extracted(html, main_content=False)
 
 

@@ -26,7 +26,11 @@ def article(record, **options):
         {"title": "A headline", "bericht": FULL},
         {"Título": "Un titular", "Texto": FULL},
         {"full_text": None, "text": "[Removed]", "body": FULL},
-        {"paragraphs": [FULL]},
+        {"paragraphs": [FULL], "media": {"items": []}},
+        {"title": "T", "content": [{"type": "image"}, {"type": "text", "text": FULL}]},
+        {"title": "T", "description": FULL, "media": {"images": [{"title": "A photo"}]}},
+        {"content": {"rendered": FULL}, "_embedded": {"author": [{"id": 9, "description": "Jo writes."}]}},
+        {"title": FULL, "body": None, "related": {"items": []}},
     ],
     ids=lambda record: "-".join(record),
 )
@@ -54,6 +58,7 @@ def test_nested_fields_are_found(record):
 def test_a_record_without_a_body_falls_back_on_its_summary_and_then_its_headline():
     rows = f"title,summary,body\nOne,Short.,{FULL}\nTwo,Short.,\n<b>Three</b>, ,\n,,<br>\n"
     assert texts(read("a.csv", rows)) == [FULL, "Short.", "Three", "no text"]
+    assert texts(read("a.csv", "article,title\nA0,One thing\nA1,Another\n")) == ["One thing", "Another"]
     assert texts(read("a.csv", "headline\nOnly this\n")) == ["Only this"]
 
 

@@ -79,7 +79,7 @@ def test_a_bad_csv_row_costs_only_itself(line, reason, last):
 
 
 def test_unquoted_tsv_may_hold_any_quotation_marks():
-    lines = ['"We will win," he said.', '"It goes on.', "The end."]
+    lines = ['"We will win," he said.', '"It goes on.', "The end.", '"We won.', 'He said: we lost"']
     assert texts(read("a.tsv", "id\ttext\n" + "".join(f"1\t{line}\n" for line in lines))) == lines
 
 

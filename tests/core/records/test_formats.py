@@ -63,6 +63,8 @@ TEXT_FILES = {
     "bars.csv": as_csv(ROWS, delimiter="|"),
     "tabs.tsv": as_csv(ROWS, delimiter="\t"),
     "spark.csv": as_csv(ROWS, doublequote=False, escapechar="\\"),
+    "long-title.csv": "Export, of news, in March, by the desk, all outlets.\n" + CSV,
+    "columns.json": json.dumps(FRAME.to_dict("list")),
     "hint.csv": "sep=;\n" + as_csv(ROWS, delimiter=";"),
     "titled.csv": "Headlines\nExported 4 March, by the desk\n\n" + CSV,
     "padded.csv": as_csv([["News export", "", "", "", ""], ["Source:", "wire", "", "", ""], [""] * 5, *ROWS, [""] * 5]),
@@ -116,10 +118,12 @@ def test_a_crawl_accounts_for_what_is_no_page():
         saved.warc_response(record, b"GIF89a", headers="Content-Type: image/gif"),
         saved.warc_response(record, gzip.compress(page), headers="Content-Type: text/html\r\nContent-Encoding: gzip"),
     ]
+    for header in ("Content-Encoding: gzip", "Transfer-Encoding: chunked", "Content-Encoding: UTF-8"):  # all untrue
+        responses.append(saved.warc_response(record, page, headers=f"Content-Type: text/html\r\n{header}"))
     assert texts(read("a.warc", b"".join(responses))) == [
         "the server answered 404",
         "it is image/gif, and not a page",
-        record["text"],
+        *[record["text"]] * 4,
     ]
 
 
@@ -154,6 +158,25 @@ def test_regional_encodings_are_recognised(text, encoding):
     assert texts(read("a.csv", f"id,text\n1,{text}\n".encode(encoding))) == [text]
 
 
+def test_a_declared_encoding_is_believed_unless_the_bytes_are_utf_8():
+    record = RECORDS[1] | {"text": "Rząd przyjął ustawę."}
+    page = saved.as_page(record).replace("<head>", "<head><meta charset='iso-8859-2'>")
+    served = saved.warc_response(
+        record, saved.as_page(record).encode("iso-8859-2"), headers="Content-Type: text/html; charset=iso-8859-2"
+    )
+    for name, content in [("a.html", page.encode("iso-8859-2")), ("a.html", page), ("a.warc", served)]:
+        assert texts(read(name, content)) == [record["text"]]
+
+
+def test_a_page_gives_all_of_its_body_and_no_comment():
+    body = "<div itemprop='articleBody'><p>{}</p></div>".format
+    assert texts(read("a.html", body("First part.") + "<div>Advert</div>" + body("Second."))) == [
+        "First part.\n\nSecond."
+    ]
+    comment = f"<section id='comments'><article><p>{'I disagree. ' * 20}</p></article></section>"
+    assert texts(read("a.html", f"<article><p>The story.</p></article>{comment}")) == ["The story."]
+
+
 def test_the_first_accent_may_come_late_in_a_file():
     content = "id,text\n" + f"1,{'Plain words. ' * 100}\n" * 300 + "2,Café.\n"
     assert texts(read("a.csv", content.encode("cp1252")))[-1] == "Café."
@@ -161,7 +184,7 @@ def test_the_first_accent_may_come_late_in_a_file():
 
 def test_a_table_without_a_header_loses_no_row():
     story = "The council met on Monday to discuss its budget for the coming year, and then adjourned."
-    assert texts(read("a.csv", as_csv([[3, story], [4, story]]))) == [story, story]
+    assert texts(read("a.csv", as_csv([["story", story], ["story", story]]))) == [story, story]
     assert texts(read("a.csv", "text\nPrices rose, then fell.\n")) == ["Prices rose, then fell."]
 
 
@@ -170,6 +193,8 @@ def test_folder_names_become_fields():
     assert essence([article], "published_at", "outlet", "metadata") == [
         [datetime(2024, 5, 1, tzinfo=UTC), "Le Monde", '{"desk": "own"}']
     ]
+    own, empty = read("date=2024-05-01/a.csv", "created_at,text\n2020-01-01,A.\n,B.\n")
+    assert (own["published_at"].year, empty["published_at"].year) == (2020, 2024)
     assert read("year=2024/month=05/day=02/a.txt", "A.")[0]["published_at"] == datetime(2024, 5, 2, tzinfo=UTC)
 
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentopic.core.encoding.coverage import Coverage
@@ -171,6 +171,33 @@ def test_an_article_that_has_drifted_from_its_first_text_keeps_its_id_to_itself(
     assert archive.texts == [a]
 
 
+sendings = st.fixed_dictionaries({
+    "id": st.sampled_from([None, 1, "a"]),
+    "url": st.sampled_from([None, "https://example.org/", "https://example.org/a"]),
+    "date": st.sampled_from([None, "2024-05-01", "2024-05-02"]),
+    "title": st.sampled_from([None, "One", "Two"]),
+    "text": st.sampled_from([STORY["text"], version(1)["text"], STORY["text"][:150], articles(1)[0]["text"]]),
+})  # fmt: skip
+
+
+@settings(max_examples=15)
+@given(st.lists(st.lists(sendings, min_size=2, max_size=12), min_size=2, max_size=3))
+def test_whatever_is_sent_ids_stay_unique_and_copies_point_to_articles_that_exist(tmp_path_factory, nights):
+    archive, known = Archive(tmp_path_factory.mktemp("archive")), set()
+    for records in nights:
+        tally = archive.send(records)
+        rows = {row["doc_id"]: row for row in archive.rows}
+        assert known <= rows.keys()
+        assert (len(rows) - len(known), tally.n_records_read) == (tally.n_documents_added, len(records))
+        for row in rows.values():
+            assert not row["duplicate_of"] or rows[row["duplicate_of"]]["duplicate_of"] is None
+            assert not row["copy_of"] or (rows[row["copy_of"]]["text"], rows[row["copy_of"]]["copy_of"]) == (
+                row["text"],
+                None,
+            )
+        known = set(rows)
+
+
 def test_a_file_that_grows_or_moves_does_not_undo_a_correction(archive):
     archive.night(archive.write("log.jsonl", [version(1)]))
     archive.send([version(2)])
@@ -216,9 +243,22 @@ def test_ids_that_restart_and_a_shared_url_cost_no_article(archive, n_files, key
             [{"id": 1, "title": name, "text": f"Qtly div {len(name)} cts, payable April 30."}]
             for name in ("Acme", "Zed")
         ],
+        [[STORY | {"id": 1, "url": None, "date": f"2024-05-0{n}"}] for n in (1, 2)],
+        [[{"url": "https://example.org/", "title": name, "text": "Payable April 30."} for name in ("Acme", "Zed")]],
         [[STORY], [STORY | {"text": articles(1)[0]["text"]}]],
     ],
-    ids=["daily-report", "home-page", "two-outlets", "two-ids", "section", "updated-report", "notices", "unlike-text"],
+    ids=[
+        "daily-report",
+        "home-page",
+        "two-outlets",
+        "two-ids",
+        "section",
+        "updated-report",
+        "notices",
+        "rerun",
+        "same-notice",
+        "unlike-text",
+    ],
 )
 def test_these_are_two_articles(archive, days):
     for records in days:

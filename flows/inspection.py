@@ -132,13 +132,9 @@ def inspect_plan(plan: Plan, everything: bool) -> Inspection:
     encoder = plan.settings.encoder or default_encoder(languages)
     main = coverage.main if coverage else main_language(languages)
     languages += Counter({main: n_unknown})
-    covered = (
-        coverage.languages
-        if coverage
-        else [ENGLISH]
-        if encoder == ENGLISH_ENCODER and not plan.settings.encoder
-        else None
-    )
+    covered = coverage.languages if coverage else None
+    if not plan.settings.encoder and encoder == ENGLISH_ENCODER:  # known without fetching its card
+        covered = [ENGLISH]
     return Inspection(
         files=sorted(reports, key=lambda report: report.source_file),
         n_files_not_reached=n_left,

@@ -20,7 +20,7 @@ UNDECODED = "it has bytes that are not in the file's encoding"
 _DECLARATION = re.compile(rb"""\s*<.{0,2000}?(?:charset|encoding)=["']?([\w-]+)""", re.DOTALL | re.IGNORECASE)
 _BLOCK = 2**17
 _BLOCKS_SEARCHED = 2048
-_USUAL = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_USUAL = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1")
 _REGIONAL = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "euc-jp", "gb18030", "big5")
 _ENOUGH_TO_TELL_THE_REGION = 20  # bytes; with fewer, the £ of Windows-1252 can pass for a Polish Ł
 
@@ -38,7 +38,7 @@ def encoding_of(sample: bytes, declared: str | None = None) -> str:
     if declared and not (encoding := map_encoding_to_html5(declared) or "utf-8").startswith("utf"):
         return encoding
     candidates = _USUAL + _REGIONAL * (n_undecoded >= _ENOUGH_TO_TELL_THE_REGION)
-    if detected := chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]:
+    if detected := chardet.detect(sample, include_encodings=candidates, prefer_superset=True)["encoding"]:
         return detected
     raise UnreadableFile("it is not text. If it is compressed, end its name in .gz, .zst, .bz2 or .zip")
 

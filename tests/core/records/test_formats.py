@@ -177,6 +177,11 @@ def test_a_page_gives_all_of_its_body_and_no_comment():
     assert texts(read("a.html", f"<article><p>The story.</p></article>{comment}")) == ["The story."]
 
 
+def test_a_byte_that_windows_1252_lacks_garbles_nothing():
+    text = "L'été dernier, l'économie française a déjà reculé à Genève, où les élèves étaient à l'école. " * 2
+    assert texts(read("a.csv", f'id,text\n1,"{text}\x81"\n'.encode("latin-1"))) == [text.strip()]
+
+
 def test_the_first_accent_may_come_late_in_a_file():
     content = "id,text\n" + f"1,{'Plain words. ' * 100}\n" * 300 + "2,Café.\n"
     assert texts(read("a.csv", content.encode("cp1252")))[-1] == "Café."

@@ -2,12 +2,17 @@
 
 import hashlib
 import json
+import re
 
 DIGEST_LENGTH = 24  # 96 bits: a clash among a billion documents has a chance of 1e-11
 
 
 def digest_bytes(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
+
+
+def is_digest(name: str) -> bool:
+    return bool(re.fullmatch(f"[0-9a-f]{{{DIGEST_LENGTH}}}", name))
 
 
 def digest(*parts: object) -> str:

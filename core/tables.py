@@ -107,7 +107,9 @@ DOCUMENT_TOPICS = Table(
 
 TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id",), (
     Column("topic_id", INTEGER, "Lasts from run to run, and is never reused."),
-    Column("label", TEXT, "A short name made of top words, such as Oil & OPEC. Only retired topics may repeat one."),
+    Column("label", TEXT,
+           "The name that a user gave, or else one made of top words, such as Oil & OPEC. "
+           "Only retired topics may repeat one."),
     Column("top_words", TEXT, "The first ten words of `topic_words`, separated by commas."),
     Column("n_sentences", BIGINT,
            "Sentences on the topic, copies and boilerplate included. Sums over topics."),
@@ -116,7 +118,10 @@ TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id
     Column("coherence", DOUBLE,
            "Mean NPMI of the top ten words over the articles of the training sample, from -1 to 1."),
     Column("status", TEXT,
-           "`active`; `background` for filler such as bylines; `retired` once a refit has found no successor to it."),
+           "`active`; `background` for filler such as bylines; `retired` once it has merged into others."),
+    Column("comparable_since", DATE,
+           "The first day from which the topic has meant the same, so that its trend holds. "
+           "Null if no article has a date.", nullable=True),
 ))
 
 TOPIC_WORDS = Table("topic_words", "One row per top word, at most 25 per topic.", ("topic_id", "rank"), (
@@ -130,7 +135,7 @@ TOPIC_WORDS = Table("topic_words", "One row per top word, at most 25 per topic."
 
 TOPIC_TRENDS = Table(
     "topic_trends",
-    "One row per current topic and UTC day that has articles, zeros included. "
+    "One row per topic and UTC day that has articles, zeros included. A retired topic has rows while it has sentences. "
     "Copies count; boilerplate and undated articles do not.",
     ("day", "topic_id"), (
     Column("day", DATE, "The UTC day of `published_at`."),
@@ -144,12 +149,13 @@ TOPIC_TRENDS = Table(
 ))
 
 TOPIC_EVENTS = Table(
-    "topic_events", "One row per change to the set of topics.", ("run_id", "topic_id", "event"), (
+    "topic_events", "One row per change to a topic.", ("run_id", "topic_id", "event"), (
     _RUN_ID,
     _TOPIC_ID,
-    Column("event", TEXT, "`birth` or `retirement`."),
+    Column("event", TEXT, "`birth`, `retirement` or `renaming`."),
     Column("other_topic_id", INTEGER,
-           "For a retirement, the topic that took over the most of its sentences.", nullable=True),
+           "For a birth, the topic that would have had the most of its sentences. "
+           "For a retirement, the one that took the most over.", nullable=True),
 ))
 
 REJECTS = Table("rejects", "One row per record or file left out, from the run that first met it.", (), (
@@ -193,7 +199,7 @@ RUNS = Table("runs", "One row per published run. A run that finds no new file pu
     Column("n_sentences_encoded", BIGINT,
            "Sentences that this run put through the encoder. Exact copies, repeats within a shard and shards "
            "finished by an interrupted run are not encoded, and not counted."),
-    Column("model_version", INTEGER, "The store's model after the run: 1, then one more per refit."),
+    Column("model_version", INTEGER, "The store's model after the run: 1, then one more per promotion or refit."),
     Column("mlflow_run_id", TEXT, "The run in MLflow; null if MLflow could not be reached.", nullable=True),
     Column("n_corrections", BIGINT, "Those of the repeats that replaced a stored article. Sums over runs."),
 ))

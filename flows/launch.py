@@ -46,6 +46,17 @@ def run(
         return run_flow(locations, target, given, refit, scheduler)
 
 
+def relabel(store: Location, *, scheduler: str | None = None) -> RunSummary:
+    """What `sentopic relabel` does: label all stored sentences with the current model. Nothing is encoded."""
+    target = absolute(store)
+    Store(target).published()  # a mistyped store should not wait for Prefect
+
+    with _prefect_for("sentopic.flows.run"):
+        from sentopic.flows.run import relabel_flow
+
+        return relabel_flow(target, scheduler)
+
+
 def inspect(
     sources: Location | Iterable[Location], store: Location | None = None, *, everything: bool = False, **settings: Any
 ) -> "Inspection":

@@ -1,32 +1,52 @@
 """What a run has to do, settled before any worker starts."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 
 from sentopic.core.encoding.coverage import Coverage, default_encoder
 from sentopic.core.encoding.identity import EncoderId, identify_encoder
 from sentopic.core.errors import SentopicError
+from sentopic.core.recency import today
 from sentopic.core.records.formats import ENDINGS
 from sentopic.core.text.language import language_code
+from sentopic.core.topics.recipe import Recipe
+from sentopic.infra.dated_sources import by_day, is_dated
 from sentopic.infra.ledger import Reading, readings_due
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.settings import DEFAULTS, Settings
 from sentopic.infra.sources import list_sources
-from sentopic.infra.store import Store
+from sentopic.infra.store import MANIFESTS, Store, manifest_path
 
 
 @dataclass(frozen=True)
 class Plan:
     base: Manifest | None  # the run that this one builds on
     settings: Settings  # the given ones over the store's
-    readings: list[Reading]  # of the files that are new or changed
-    n_unchanged: int
-    other_formats: list[str]
-    trains: bool
+    readings: list[Reading] = field(default_factory=list)  # of the files that are new or changed
+    n_unchanged: int = 0
+    other_formats: list[str] = field(default_factory=list)
+    trains: bool = False  # afresh
+    keeps_topic_count: bool = False
+    relabels: bool = False
+    last_listed: dict[str, date] = field(default_factory=dict)  # by dated source
+    day: date = field(default_factory=today)
 
     @property
     def has_work(self) -> bool:
-        return bool(self.readings or self.trains)
+        return bool(self.readings or self.trains or self.relabels)
+
+    def recipe(self, encoder: EncoderId) -> Recipe:
+        """Unless it is given a number, a refit has room for the topics that were born since the last one."""
+        recipe = self.settings.recipe(encoder)
+        if self.base and self.keeps_topic_count and recipe.n_topics:
+            return recipe.model_copy(update={"n_topics": max(recipe.n_topics, len(self.base.model.registry.row_ids))})
+        return recipe
+
+    def listed_on(self, was_read: bool) -> dict[str, date]:
+        """For the manifest. A file that could not be read must still be listed next time."""
+        own = dict.fromkeys(self.last_listed, self.day) if was_read else self.last_listed
+        return (self.base.listed_on if self.base else {}) | own
 
     def encoding(self, languages: Counter[str]) -> tuple[EncoderId, Coverage]:
         """The store's, or else those for a first run that has read these numbers of articles by language."""
@@ -45,13 +65,39 @@ def make_plan(sources: list[str], store: Store | None, given: Settings, refit: b
         identify_encoder(given.encoder)  # a mistyped name should not wait for the files to be read
     if given.language:
         given = given.model_copy(update={"language": language_code(given.language)})
-    settings = given.over(base.settings if base else DEFAULTS)
+    settings = given.over(base.settings.over(DEFAULTS) if base else DEFAULTS)
 
-    files, other_formats = list_sources(sources, store)
+    day = today()
+    last_listed = {source: _last_listed(source, store, base) for source in sources if is_dated(source)}
+    days = {source: by_day(source, last, settings.look_back or 0) for source, last in last_listed.items()}
+    files, other_formats = list_sources(sources, store, days)
     if not base and not files:
-        raise SentopicError(f"There is no file to read in {', '.join(sources)}. Sources end in {ENDINGS}.")
+        advice = f" Only the last {settings.look_back} days were listed: see --look-back." if days else ""
+        raise SentopicError(f"There is no file to read in {', '.join(sources)}. Sources end in {ENDINGS}.{advice}")
     readings = list(readings_due(files, store, base, given, settings))
-    return Plan(base, settings, readings, len(files) - len(readings), other_formats, trains=refit or not base)
+    return Plan(
+        base,
+        settings,
+        readings,
+        n_unchanged=len(files) - len(readings),
+        other_formats=other_formats,
+        trains=refit or not base,
+        keeps_topic_count=given.topics is None,
+        last_listed=last_listed,
+        day=day,
+    )
+
+
+def plan_relabelling(store: Store) -> Plan:
+    base = store.published()
+    return Plan(base, base.settings.over(DEFAULTS), relabels=True)
+
+
+def _last_listed(source: str, store: Store | None, base: Manifest | None) -> date:
+    """A source that is new to the store goes on from the last run, which may have read it without the date."""
+    if not (store and base):
+        return today()
+    return base.listed_on.get(source) or store.times(MANIFESTS)[manifest_path(base.number)].date()
 
 
 def _refuse_silent_changes(given: Settings, base: Manifest, refit: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.runtime import flow_run
@@ -43,15 +43,19 @@ class Record:
     def complete(self, manifest: Manifest, summary: RunSummary, history: StoredFile | None) -> RunSummary:
         """Returns `summary` with the stage timings and the model's place in MLflow."""
         if tracked := self._tracked:
-            figures = {name: value for name, value in asdict(summary).items() if name.startswith("n_")}
-            figures |= {f"seconds_{stage}": seconds for stage, seconds in self._progress.seconds.items()}
+            figures = summary.figures() | {
+                f"seconds_{stage}": seconds for stage, seconds in self._progress.seconds.items()
+            }
             with self._forgiving():
                 tracked.log(manifest, figures, self._store.read(history).to_pylist() if history else [])
-                summary = replace(summary, mlflow_location=tracked.location, mlflow_model_uri=tracked.model_uri)
+                summary = replace(
+                    summary,
+                    mlflow_location=tracked.location,
+                    mlflow_model_uri=tracked.model_uri,
+                    mlflow_url=tracked.url,
+                )
                 self._complete = True
-        summary = replace(summary, seconds=dict(self._progress.seconds))
-        create_markdown_artifact(_markdown(manifest, summary), key="sentopic-summary")
-        return summary
+        return replace(summary, seconds=dict(self._progress.seconds))
 
     def complete_sweep(self, manifest: Manifest, settings: Settings, sweep: list[Scores]) -> None:
         if tracked := self._tracked:
@@ -72,7 +76,8 @@ class Record:
                 self._progress.warn(f"MLflow failed ({kind}) and lacks this run. The store is not affected.")
 
 
-def _markdown(manifest: Manifest, summary: RunSummary) -> str:
+def show(summary: RunSummary, manifest: Manifest) -> RunSummary:
+    """Put the summary and the topics in the Prefect UI."""
     rows = [
         f"| {topic.topic_id} | {topic.label.translate(_MARKDOWN_ESCAPES)} | {topic.status} | {topic.n_sentences:,} "
         f"| {topic.description.top_words.translate(_MARKDOWN_ESCAPES)} |"
@@ -80,4 +85,7 @@ def _markdown(manifest: Manifest, summary: RunSummary) -> str:
     ]
     facts = [f"- {line.translate(_MARKDOWN_ESCAPES)}" for line in summary.lines()]
     header = ["| Topic | Label | Status | Sentences | Top words |", "|--:|:--|:--|--:|:--|"]
-    return "\n".join([*facts, "", *header, *rows])
+    if summary.mlflow_url:
+        facts.append(f"- [This run in MLflow](<{summary.mlflow_url}>)")
+    create_markdown_artifact("\n".join([*facts, "", *header, *rows]), key="sentopic-summary")
+    return summary

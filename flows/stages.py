@@ -10,25 +10,31 @@ from prefect import Task
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.errors import SentopicError
+from sentopic.core.recency import Window
 from sentopic.core.tables import REJECTS, SOURCE_FILES
 from sentopic.core.topics.recipe import Recipe
+from sentopic.core.topics.registry import Event
+from sentopic.core.topics.survey import Survey
 from sentopic.flows.plan import Plan
 from sentopic.flows.progress import Progress
 from sentopic.flows.summary import unreadable_files
+from sentopic.infra.cleanup import GRACE, remove_unreferenced
 from sentopic.infra.cluster import Cluster
-from sentopic.infra.manifest import Manifest, Shard, StoredModel, replaced
+from sentopic.infra.manifest import Manifest, Shard, StoredModel, last_days, replaced
 from sentopic.infra.mirror import repair_mirror
 from sentopic.infra.staging import Staging
 from sentopic.infra.store import Store
 from sentopic.tasks.assign import assign_copies, assign_shard
+from sentopic.tasks.compact import groups_to_merge, merge_shards
 from sentopic.tasks.encode import encode_shard
-from sentopic.tasks.publish import Publication, publish_run
+from sentopic.tasks.publish import publish_run
 from sentopic.tasks.read import ReadReceipt, batches, read_files
 from sentopic.tasks.resolve import ResolveReceipt, resolve_records
 from sentopic.tasks.segment import segment_shard
-from sentopic.tasks.train import TrainReceipt, train_model
+from sentopic.tasks.survey import survey_night
+from sentopic.tasks.train import TrainReceipt, train_model, update_model
 from sentopic.tasks.trim import trim_shard
-from sentopic.tasks.upgrade import upgrade_manifest, upgrade_shard
+from sentopic.tasks.upgrade import date_shard, upgrade_manifest, upgrade_shard
 
 Receipt = TypeVar("Receipt")
 
@@ -47,11 +53,14 @@ class Stages:
         return self.staging.store
 
     def upgrade(self, base: Manifest) -> Manifest:
-        [base] = self._run("upgrade", upgrade_manifest, [{"store": self.store, "base": base}])
-        shared = {"store": self.store, "ledger": base.files_of(SOURCE_FILES.name)}
-        upgraded = self._run("upgrade", upgrade_shard, [shared | {"shard": shard} for shard in base.shards])
-        successors = {old.name: new for old, new in zip(base.shards, upgraded, strict=True)}
-        return base.model_copy(update={"shards": replaced(base.shards, successors)})
+        if base.format_version < 3:
+            [base] = self._run("upgrade", upgrade_manifest, [{"store": self.store, "base": base}])
+            shared = {"store": self.store, "ledger": base.files_of(SOURCE_FILES.name)}
+            base = _with_shards(base, self._run("upgrade", upgrade_shard, [shared | {"shard": s} for s in base.shards]))
+        if base.format_version < 4:
+            calls = [{"store": self.store, "shard": shard} for shard in base.shards]
+            base = _with_shards(base, self._run("upgrade", date_shard, calls))
+        return base
 
     def read(self, plan: Plan) -> ReadReceipt:
         if plan.other_formats:
@@ -92,33 +101,68 @@ class Stages:
         receipts = self._run("encode", encode_shard, [shared | {"shard": s} for s in originals], prefer_gpu=True)
         return _updated(shards, [r.shard for r in receipts]), sum(r.n_encoded for r in receipts)
 
-    def train(self, shards: list[Shard], recipe: Recipe, base: Manifest | None) -> TrainReceipt:
-        previous = base.model if base else None
-        shards = [shard for shard in shards if shard.is_trained_on]
-        call = {"staging": self.staging, "shards": shards, "recipe": recipe, "previous": previous}
+    def train(
+        self, shards: list[Shard], recipe: Recipe, base: Manifest | None, resolved: ResolveReceipt
+    ) -> TrainReceipt:
+        call = {"staging": self.staging, "shards": shards, "recipe": recipe, "base": base, "leaving": resolved.leaving}
         [trained] = self._run("train", train_model, [call], prefer_gpu=True)
         if (found := len(trained.model.registry.row_ids)) < (recipe.n_topics or 0):
             self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
         return trained
 
-    def assign(self, shards: list[Shard], model: StoredModel, settled: list[Shard]) -> list[Shard]:
-        """`settled` are the store's other shards, which keep their topics and may hold originals."""
-        originals = _originals(shards)
-        shared = {"store": self.store, "model": model, "n_tasks": len(originals)}
-        shards = _updated(shards, self._run("assign", assign_shard, [shared | {"shard": s} for s in originals]))
-        by_name = {shard.name: shard for shard in settled + shards}
+    def update(self, stored: list[Shard], new: list[Shard], base: Manifest, resolved: ResolveReceipt) -> TrainReceipt:
+        if not resolved.outdated and not any(shard.is_trained_on for shard in new):
+            return TrainReceipt(base.model, base.memory)
+        call = {"staging": self.staging, "stored": stored, "new": new, "base": base, "leaving": resolved.leaving}
+        [trained] = self._run("train", update_model, [call], prefer_gpu=True)
+        if trained.verdict and not trained.verdict.promotes:
+            self.progress.warn(f"Tonight's model is not promoted: {trained.verdict.reason}.")
+        return trained
+
+    def assign(self, shards: list[Shard], model: StoredModel, windows: Mapping[str, Window | None]) -> list[Shard]:
+        """Label the shards named in `windows`, wholly or within their window. Copies follow their originals."""
+        due = [shard for shard in _originals(shards) if shard.name in windows]
+        shared = {"store": self.store, "model": model, "n_tasks": len(due)}
+        calls = [shared | {"shard": shard, "window": windows[shard.name]} for shard in due]
+        shards = _updated(shards, self._run("assign", assign_shard, calls))
+        by_name = {shard.name: shard for shard in shards}
         calls = [
             {"store": self.store, "shard": shard, "originals": [by_name[name] for name in shard.copies_of]}
             for shard in shards
-            if shard.copies_of
+            if shard.copies_of and not windows.keys().isdisjoint([shard.name, *shard.copies_of])
         ]
         return _updated(shards, self._run("copies", assign_copies, calls))
 
-    def publish(self, base: Manifest | None, run: Publication) -> Manifest:
-        [manifest] = self._run("publish", publish_run, [{"store": self.store, "base": base, "run": run}])
+    def survey(self, new: list[Shard], stored: list[Shard]) -> Survey:
+        window = last_days(stored)
+        recent = [shard for shard in stored if window.reaches(shard.latest)]
+        calls = [{"store": self.store, "tonight": new, "recent": recent, "window": window}] if new and recent else []
+        return next(iter(self._run("survey", survey_night, calls)), Survey())
+
+    def compact(self, stored: list[Shard], new: list[Shard]) -> list[Shard]:
+        """All shards, with the small stored ones merged."""
+        groups = list(groups_to_merge(stored))
+        merged = self._run("compact", merge_shards, [{"store": self.store, "shards": group} for group in groups])
+        successors = {old.name: shard for group, shard in zip(groups, merged, strict=True) for old in group}
+        return replaced(stored + new, successors)
+
+    def publish(
+        self, draft: Manifest, events: list[Event], resolved: ResolveReceipt, n_encoded: int, mlflow_run_id: str | None
+    ) -> Manifest:
+        call = {"store": self.store, "draft": draft, "events": events, "resolved": resolved, "n_encoded": n_encoded}
+        [manifest] = self._run("publish", publish_run, [call | {"mlflow_run_id": mlflow_run_id}])
         with self.progress.timed("publish"):
             repair_mirror(self.store)
         return manifest
+
+    def clean_up(self) -> None:
+        """The run is published by now, so a failure here is no failure of the run."""
+        with self.progress.timed("clean-up"):
+            try:
+                if n_files := remove_unreferenced(self.store):
+                    self.progress.say(f"clean-up {n_files:,} files removed, unused for {GRACE.days} days")
+            except (OSError, SentopicError) as error:
+                self.progress.warn(f"Unused files could not be removed, and the next run tries again: {error}")
 
     def _run(
         self,
@@ -138,5 +182,9 @@ def _originals(shards: list[Shard]) -> list[Shard]:
 
 
 def _updated(shards: list[Shard], newer: list[Shard]) -> list[Shard]:
-    by_name = {shard.name: shard for shard in newer}
-    return [by_name.get(shard.name, shard) for shard in shards]
+    return replaced(shards, {shard.name: shard for shard in newer})
+
+
+def _with_shards(base: Manifest, upgraded: list[Shard]) -> Manifest:
+    successors = {old.name: new for old, new in zip(base.shards, upgraded, strict=True)}
+    return base.model_copy(update={"shards": replaced(base.shards, successors)})

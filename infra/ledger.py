@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from sentopic.core.digest import digest
 from sentopic.core.errors import SentopicError
 from sentopic.core.records.articles import ReadOptions
@@ -11,7 +14,6 @@ from sentopic.core.records.column_names import same_name
 from sentopic.core.records.formats import has_columns
 from sentopic.core.tables import SOURCE_FILES
 from sentopic.core.text.codes import AUTO
-from sentopic.infra.database import connect, create_view
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.settings import Settings
 from sentopic.infra.sources import SourceFile
@@ -52,7 +54,7 @@ def readings_due(
     files: list[SourceFile], store: Store | None, base: Manifest | None, given: Settings, settings: Settings
 ) -> Iterator[Reading]:
     """`settings` are the `given` ones over the store's."""
-    ledger = _ledger(store, base) if store and base else []
+    ledger = _ledger(store, base, files) if store and base else []
     seen = {(entry["source_file"], entry["version"]) for entry in ledger}
     rejected = {entry["source_file"] for entry in ledger if entry["status"] == "rejected"}
     last_read = {entry["source_file"]: entry for entry in ledger if entry["status"] == "read"}
@@ -69,11 +71,12 @@ def readings_due(
             yield reading
 
 
-def _ledger(store: Store, base: Manifest) -> list[dict[str, Any]]:
-    """Oldest first."""
-    with connect(store) as database:
-        create_view(database, "ledger", SOURCE_FILES, store, base.files_of(SOURCE_FILES.name))
-        return list(database.sql("SELECT * EXCLUDE (run_id, modified_at) FROM ledger").to_arrow_table().to_pylist())
+def _ledger(store: Store, base: Manifest, files: list[SourceFile]) -> list[dict[str, Any]]:
+    """The entries for `files`, oldest first."""
+    is_listed = pc.field("source_file").isin(pa.array([file.address for file in files], pa.string()))
+    columns = [name for name in SOURCE_FILES.schema.names if name not in ("run_id", "modified_at")]
+    parts = (store.read(file, columns).filter(is_listed) for file in base.files_of(SOURCE_FILES.name))
+    return [entry for part in parts for entry in part.to_pylist()]
 
 
 def _refuse_other_columns(entry: dict[str, Any], given: Settings) -> None:

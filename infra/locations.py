@@ -4,7 +4,9 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import fsspec
 from fsspec import AbstractFileSystem
@@ -52,6 +54,20 @@ def filesystem(location: str) -> AbstractFileSystem:
 def address(listed_path: str, like: str) -> str:
     """A path from a listing of `like`, with its scheme put back."""
     return _S3 + listed_path if is_s3(like) else listed_path
+
+
+def modified_at(entry: dict[str, Any]) -> datetime:
+    """Of a file in a listing."""
+    time: datetime = entry.get("LastModified") or datetime.fromtimestamp(entry["mtime"], UTC)
+    return time.astimezone(UTC)
+
+
+def renew(location: str) -> None:
+    """Make a file's modification time the present. On S3 that takes writing it again."""
+    if is_s3(location):
+        filesystem(location).pipe_file(location, filesystem(location).cat_file(location))
+    else:
+        os.utime(location)
 
 
 def create(location: str, data: bytes) -> bool:

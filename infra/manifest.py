@@ -1,6 +1,7 @@
 """The manifest: everything that a store holds after one run. docs/architecture.md describes the format."""
 
 from collections.abc import Mapping
+from datetime import date
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -8,11 +9,12 @@ from pydantic import BaseModel, model_validator
 
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId
+from sentopic.core.recency import Latest, Window
 from sentopic.core.shards import ARTICLES
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.settings import Settings
 
-FORMAT_VERSION = 3  # raise it for any change that an older release could not read, a new setting included
+FORMAT_VERSION = 4  # raise it for any change that an older release could not read, a new setting included
 
 
 class StoredFile(BaseModel, frozen=True):
@@ -32,6 +34,7 @@ class Shard(BaseModel, frozen=True):
     n_sentences: int = 0
     copies_of: list[str] = []  # for a shard of exact copies, the names of the shards with their sentences
     near_copies: bool = False
+    latest: Latest = Latest()  # empty before version 4, until a run upgrades the store
 
     @property
     def name(self) -> str:
@@ -51,6 +54,11 @@ class StoredModel(BaseModel, frozen=True):
     registry: Registry
 
 
+class StoredMemory(BaseModel, frozen=True):
+    file: StoredFile
+    n_sentences_reviewed: int
+
+
 class Manifest(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
     number: int
@@ -59,8 +67,10 @@ class Manifest(BaseModel, frozen=True):
     encoder: EncoderId
     coverage: Coverage | None = None  # versions 1 and 2 have none until a run upgrades them
     model: StoredModel
+    memory: StoredMemory | None = None  # a store from before version 4 has none until it next trains
     shards: list[Shard]
     tables: dict[str, list[StoredFile]]  # the tables that belong to no shard
+    listed_on: dict[str, date] = {}  # by dated source, the last day on which all its new files were read
 
     @model_validator(mode="before")
     @classmethod
@@ -73,12 +83,23 @@ class Manifest(BaseModel, frozen=True):
     def files_of(self, table: str) -> list[StoredFile]:
         return self.tables.get(table) or [shard.files[table] for shard in self.shards if table in shard.files]
 
+    @property
+    def paths(self) -> set[str]:
+        """Of every live file."""
+        groups = [*self.tables.values(), self.model.files.values(), *(shard.files.values() for shard in self.shards)]
+        return {file.path for files in groups for file in files} | ({self.memory.file.path} if self.memory else set())
+
+
+def last_days(shards: list[Shard]) -> Window:
+    return Window.before(Latest.among([shard.latest for shard in shards]))
+
 
 def replaced(shards: list[Shard], successors: Mapping[str, Shard | None]) -> list[Shard]:
-    """With the named shards replaced or dropped, and the links of copies following them."""
+    """With the named shards replaced, merged or dropped, and the links of copies following them."""
     names = {name: shard.name if shard else None for name, shard in successors.items()}
-    live = filter(None, (successors.get(shard.name, shard) for shard in shards))
-    return [
-        shard.model_copy(update={"copies_of": [new for old in shard.copies_of if (new := names.get(old, old))]})
-        for shard in live
-    ]
+    live = {new.name: new for shard in shards if (new := successors.get(shard.name, shard))}
+
+    def links(shard: Shard) -> list[str]:
+        return list(dict.fromkeys(new for old in shard.copies_of if (new := names.get(old, old))))
+
+    return [shard.model_copy(update={"copies_of": links(shard)}) for shard in live.values()]

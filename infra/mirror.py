@@ -1,16 +1,14 @@
 """`STORE/tables/<table>/*.parquet`: the live tables, for engines that know nothing of manifests."""
 
-import re
 from pathlib import Path
 
-from sentopic.core.digest import DIGEST_LENGTH
+from sentopic.core.digest import is_digest
 from sentopic.core.tables import PUBLISHED
 from sentopic.infra.locations import filesystem, is_s3
 from sentopic.infra.manifest import StoredFile
 from sentopic.infra.store import TABLES, Store
 
 _MARKER = "_SUCCESS"
-_OUR_NAME = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.parquet")
 
 
 def withdraw_mirror(store: Store) -> None:
@@ -29,7 +27,7 @@ def repair_mirror(store: Store) -> None:
             f"{TABLES}/{table.name}/{name}": size
             for table in PUBLISHED
             for name, size in store.sizes(f"{TABLES}/{table.name}").items()
-            if _OUR_NAME.fullmatch(name)
+            if name.endswith(".parquet") and is_digest(name.removesuffix(".parquet"))
         }
         if (manifest := store.head()) is None:
             return

@@ -36,6 +36,9 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     date_order: Literal["dmy", "mdy"] | None = Field(
         None, description="dmy or mdy: how to read 03/04/2024 in a file whose other dates do not show it."
     )
+    look_back: int | None = Field(
+        None, ge=0, le=36_500, description="For a source with {date}: the days to list before its last run. Default: 3."
+    )
 
     def over(self, stored: Self) -> Self:
         return stored.model_copy(update=self.model_dump(exclude_none=True))
@@ -60,4 +63,4 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         return {role: column for role, column in named.items() if column}
 
 
-DEFAULTS = Settings(topics="auto", language="auto", model=DEFAULT_MODEL, seed=0)
+DEFAULTS = Settings(topics="auto", language="auto", model=DEFAULT_MODEL, seed=0, look_back=3)

@@ -1,16 +1,17 @@
 """From the files, folders and globs that a user names to the files that a run should look at."""
 
 import glob
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from sentopic.core.digest import digest
 from sentopic.core.errors import SentopicError
 from sentopic.core.records.formats import ENDINGS, is_hidden, is_readable
-from sentopic.infra.locations import address, filesystem, is_s3, reaching
+from sentopic.infra.dated_sources import fixed_folder
+from sentopic.infra.locations import address, filesystem, is_s3, modified_at, reaching
 from sentopic.infra.store import FOLDERS, Store, manifest_path
 
 
@@ -27,15 +28,18 @@ class Listing(NamedTuple):
     other_formats: list[str]
 
 
-def list_sources(sources: Iterable[str], store: Store | None) -> Listing:
-    """Each file once, in order of address. Hidden files and the files of any store are left out."""
+def list_sources(sources: Iterable[str], store: Store | None, days: Mapping[str, list[str]] = {}) -> Listing:
+    """Each file once, in order of address. Hidden files and the files of any store are left out.
+
+    `days` has what each dated source stands for, any of which may be missing.
+    """
     found: dict[str, dict[str, Any]] = {}
     own_folders = tuple(store.address(f"{folder}/") for folder in FOLDERS) if store else ()
     for source in sources:
         if f"{source}/".startswith(own_folders):
             raise SentopicError(f"{source} lies in a folder that the store keeps for itself. Choose another store.")
         with reaching(source):
-            found |= _expand(source)
+            found |= _expand_days(source, days[source]) if source in days else _expand(source)
     first_manifest = manifest_path(1)
     stores = {path.removesuffix(first_manifest) for path in found if path.endswith(f"/{first_manifest}")}
     in_a_store = (*own_folders, *(f"{root}{folder}/" for root in stores for folder in FOLDERS))
@@ -46,7 +50,13 @@ def list_sources(sources: Iterable[str], store: Store | None) -> Listing:
     )
 
 
-def _expand(source: str) -> dict[str, dict[str, Any]]:
+def _expand_days(source: str, days: list[str]) -> dict[str, dict[str, Any]]:
+    if not filesystem(source).isdir(fixed_folder(source)):
+        raise SentopicError(f"The folder of the source {source} does not exist.")
+    return {path: entry for day in days for path, entry in _expand(day, may_be_missing=True).items()}
+
+
+def _expand(source: str, may_be_missing: bool = False) -> dict[str, dict[str, Any]]:
     files = filesystem(source)
     if files.isfile(source):
         if not is_readable(source):
@@ -54,10 +64,11 @@ def _expand(source: str) -> dict[str, dict[str, Any]]:
         return {source: files.info(source)}
     if files.isdir(source):
         return _visible_files(files.find(source, detail=True), source)
-    if not glob.has_magic(source):
-        raise SentopicError(f"The source {source} does not exist.")
-    if not (matches := files.glob(source, detail=True)):
-        raise SentopicError(f"No file matches {source}.")
+    matches = files.glob(source, detail=True) if glob.has_magic(source) else {}
+    if not matches and not may_be_missing:
+        raise SentopicError(
+            f"No file matches {source}." if glob.has_magic(source) else f"The source {source} does not exist."
+        )
     for folder in [path for path, entry in matches.items() if entry["type"] == "directory"]:
         matches |= files.find(folder, detail=True)
     return _visible_files(matches, source)
@@ -76,6 +87,5 @@ def _visible_files(entries: dict[str, dict[str, Any]], source: str) -> dict[str,
 
 
 def _source_file(path: str, entry: dict[str, Any]) -> SourceFile:
-    modified_at = entry["LastModified"] if is_s3(path) else datetime.fromtimestamp(entry["mtime"], UTC)
     version = digest(entry["size"], entry["ETag" if is_s3(path) else "mtime"])
-    return SourceFile(path, entry["size"], version, modified_at.astimezone(UTC))
+    return SourceFile(path, entry["size"], version, modified_at(entry))

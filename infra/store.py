@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from os import PathLike
 from pathlib import PurePosixPath
 
@@ -13,10 +14,11 @@ import pyarrow.parquet as pq
 from sentopic.core.digest import digest_bytes
 from sentopic.core.errors import SentopicError, require_known_format
 from sentopic.core.topics.saved import TOPICS_FILE
-from sentopic.infra.locations import absolute, create, filesystem, reaching, s3_error_code
+from sentopic.infra.locations import absolute, address, create, filesystem, modified_at, reaching, renew, s3_error_code
 from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile, StoredModel
 
 FOLDERS = MANIFESTS, FILES, TABLES, STAGING = "manifests", "files", "tables", "staging"
+RENEWED_AFTER = timedelta(days=7)  # a run that reuses an older file makes it new, so that no clean-up takes it
 
 
 class CommitConflict(Exception):
@@ -77,7 +79,7 @@ class Store:
         """The table named by `key`, a digest of what it is made from. Computed only if no run has yet."""
         path = f"{FILES}/{kind}/{key}.parquet"
         with suppress(FileNotFoundError):
-            return self._existing(path)
+            return self._reused(path)
         return self.write(path, to_parquet(compute()))
 
     def keep(self, kind: str, data: bytes, suffix: str = ".parquet") -> StoredFile:
@@ -85,7 +87,7 @@ class Store:
         return self.write(f"{FILES}/{kind}/{digest_bytes(data)}{suffix}", data)
 
     def write(self, path: str, data: bytes) -> StoredFile:
-        return StoredFile(path=path, size=len(data)) if create(self.address(path), data) else self._existing(path)
+        return StoredFile(path=path, size=len(data)) if create(self.address(path), data) else self._reused(path)
 
     def remove(self, path: str) -> None:
         with suppress(FileNotFoundError):
@@ -119,12 +121,23 @@ class Store:
             return {}
         return {PurePosixPath(entry["name"]).name: entry["size"] for entry in entries}
 
+    def times(self, folder: str) -> dict[str, datetime]:
+        """Path -> modification time, for the files at any depth in `folder`."""
+        entries = filesystem(self.location).find(self.address(folder), detail=True)
+        return {
+            address(listed, self.location).removeprefix(self.address("")): modified_at(entry)
+            for listed, entry in entries.items()
+        }
+
     def require_whole(self, file: StoredFile) -> None:
-        if self._existing(file.path) != file:
+        if filesystem(self.location).size(self.address(file.path)) != file.size:
             raise SentopicError(f"The file {self.address(file.path)} is damaged: its size has changed.")
 
-    def _existing(self, path: str) -> StoredFile:
-        return StoredFile(path=path, size=filesystem(self.location).size(self.address(path)))
+    def _reused(self, path: str) -> StoredFile:
+        entry = filesystem(self.location).info(self.address(path))
+        if path.startswith(FILES) and datetime.now(UTC) - modified_at(entry) > RENEWED_AFTER:
+            renew(self.address(path))
+        return StoredFile(path=path, size=entry["size"])
 
 
 def to_parquet(table: pa.Table) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
@@ -51,6 +52,7 @@ class TrackedRun:
                 experiment = self._experiment(artifacts=(home() / "artifacts" / self._name).as_uri())
         self._run = self._client.create_run(experiment, run_name=name).info
         self.run_id: str = self._run.run_id
+        self.url = _run_page(uri or "", experiment, self.run_id)
         self.model_uri = f"models:/{self._name}@{CHAMPION}"
 
     def log(self, manifest: Manifest, figures: Mapping[str, float], history: Sequence[Mapping[str, float]]) -> None:
@@ -73,7 +75,10 @@ class TrackedRun:
         self._log_batch(self.run_id, parameters, [{**figures, **scores}])
         self._log_batch(self.run_id, {}, history)
         self._client.log_table(self.run_id, registry.topics_table(registry.listed).to_pydict(), "topics.json")
-        self._promote(model_files, digest(manifest.model.version, manifest.model.files[WEIGHTS_FILE].path))
+        identity = digest(
+            manifest.model.version, manifest.model.files[WEIGHTS_FILE].path, [t.label for t in registry.topics]
+        )
+        self._promote(model_files, identity, manifest)
         self._client.set_terminated(self.run_id)
 
     def log_sweep(self, parameters: Mapping[str, object], sweep: Sequence[Scores]) -> None:
@@ -112,7 +117,7 @@ class TrackedRun:
             return str(experiment.experiment_id)
         return self._client.create_experiment(self._name, artifacts)
 
-    def _promote(self, files: Mapping[str, bytes], identity: str) -> None:
+    def _promote(self, files: Mapping[str, bytes], identity: str, manifest: Manifest) -> None:
         """Register the model unless an earlier run did, so that a night without MLflow is made good."""
         from mlflow.pyfunc import save_model
 
@@ -134,7 +139,17 @@ class TrackedRun:
                 self._client.log_artifacts(self.run_id, str(model), "model")
             source = f"{self._run.artifact_uri}/model"
             version = self._client.create_model_version(self._name, source, self.run_id, {_MODEL_TAG: identity})
-        self._client.set_registered_model_alias(self._name, CHAMPION, version.version)
+        if self._store.published().model.version == manifest.model.version:  # or a later run has overtaken this one
+            self._client.set_registered_model_alias(self._name, CHAMPION, version.version)
+
+
+def _run_page(tracking_uri: str, experiment: str, run_id: str) -> str | None:
+    """Only a server has one. Its URI may hold a password, or a token in its query."""
+    parts = urlsplit(tracking_uri)
+    if parts.scheme not in ("http", "https"):
+        return None
+    server = parts.netloc.rpartition("@")[2]
+    return f"{parts.scheme}://{server}{parts.path.rstrip('/')}/#/experiments/{experiment}/runs/{run_id}"
 
 
 def _requirement() -> str:

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentopic.core.digest import digest
+from sentopic.core.recency import DATING_COLUMNS, Window
 from sentopic.core.shards import ARTICLES, COUNTS, EMBEDDINGS
 from sentopic.core.tables import DOCUMENT_TOPICS, DOCUMENTS, PASSAGES, SENTENCES
 from sentopic.core.topics import tabulate
@@ -16,16 +17,29 @@ from sentopic.tasks.base import read_encoded, stage_task
 
 
 @stage_task
-def assign_shard(store: Store, shard: Shard, model: StoredModel, n_tasks: int) -> Shard:
-    def compute() -> pa.Table:
+def assign_shard(store: Store, shard: Shard, model: StoredModel, n_tasks: int, window: Window | None) -> Shard:
+    """Given a `window`, the articles outside it keep the rows that they have."""
+
+    def labelled(sentences: pa.Table) -> pa.Table:
         from sentopic.infra.models import load_model
 
         share_cores(n_tasks)
-        assigned = load_model(store, model).assign(read_encoded(store, shard))
+        assigned = load_model(store, model).assign(sentences)
         return SENTENCES.conform(assigned.append_column("model_version", pa.repeat(model.version, len(assigned))))
+
+    def compute() -> pa.Table:
+        sentences = read_encoded(store, shard)
+        if window is None:
+            return labelled(sentences)
+        articles = store.read(shard.files[ARTICLES.name], ["doc_id", *DATING_COLUMNS])
+        is_due = pc.field("doc_id").isin(articles["doc_id"].filter(window.holds(articles)).combine_chunks())
+        kept = store.read(shard.files[SENTENCES.name]).filter(~is_due)
+        return pa.concat_tables([kept, labelled(sentences.filter(is_due))])
 
     model_files = sorted(file.path for file in model.files.values())
     key = digest(shard.files[EMBEDDINGS].path, model_files, model.version, model.registry.row_ids)
+    if window:
+        key = digest(key, shard.files[SENTENCES.name].path, window.model_dump(mode="json"))
     return with_tables(store, shard, key, compute)
 
 

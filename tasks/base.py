@@ -47,4 +47,5 @@ def read_encoded(store: Store, shard: Shard) -> pa.Table:
 
 
 def encoded_shards(store: Store, shards: list[Shard]) -> list[EncodedShard]:
-    return [EncodedShard(shard.n_sentences, partial(read_encoded, store, shard)) for shard in shards]
+    """Those that models are trained on."""
+    return [EncodedShard(s.n_sentences, partial(read_encoded, store, s)) for s in shards if s.is_trained_on]

@@ -7,6 +7,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from sentopic.core.encoding.coverage import Coverage
+from sentopic.core.recency import Latest
 from sentopic.core.records.packing import pack_shards
 from sentopic.core.records.resolve import Tally, resolve
 from sentopic.core.shards import ARTICLES, SIGHTINGS, STAGED
@@ -50,6 +51,7 @@ def resolve_records(
                 files={ARTICLES.name: store.keep(ARTICLES.name, to_parquet(articles))},
                 n_documents=len(articles),
                 near_copies=articles["copy_of"].null_count > articles["duplicate_of"].null_count,
+                latest=Latest.of(articles),
             )
             (encoded if articles["copy_of"].null_count else copies).append(shard)
 

@@ -1,34 +1,101 @@
-"""All of a store's embeddings to a new model."""
+"""A store's embeddings to its next model: a first one, a refit, or a night's update."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event
+from sentopic.core.topics.verdict import Verdict
 from sentopic.infra.cluster import share_cores
-from sentopic.infra.manifest import Shard, StoredFile, StoredModel
+from sentopic.infra.manifest import Manifest, Shard, StoredFile, StoredMemory, StoredModel
 from sentopic.infra.staging import Staging
+from sentopic.infra.store import Store, to_parquet
 from sentopic.tasks.base import encoded_shards, stage_task
+
+if TYPE_CHECKING:
+    from sentopic.core.model.trainer import Step
+    from sentopic.core.topics.memory import Memory
+    from sentopic.core.topics.topic_model import TopicModel
 
 
 @dataclass(frozen=True)
 class TrainReceipt:
     model: StoredModel
-    events: list[Event]
-    history: StoredFile  # staged, a row per step: the flow logs it, since workers may not reach MLflow
+    memory: StoredMemory | None
+    events: list[Event] = field(default_factory=list)
+    history: StoredFile | None = None  # staged, a row per step: the flow logs it, since workers may not reach MLflow
+    verdict: Verdict | None = None  # this and the rest are those of an `Update`
+    moved: float | None = None
+    reshaped: list[int] = field(default_factory=list)
 
 
 @stage_task
-def train_model(staging: Staging, shards: list[Shard], recipe: Recipe, previous: StoredModel | None) -> TrainReceipt:
-    from sentopic.core.topics.train import train
+def train_model(
+    staging: Staging, shards: list[Shard], recipe: Recipe, base: Manifest | None, leaving: StoredFile
+) -> TrainReceipt:
+    from sentopic.core.topics.memory import first_memory
+    from sentopic.core.topics.train import refit, train
+    from sentopic.infra.models import load_model, save_model
+
+    store, encoded = staging.store, encoded_shards(staging.store, shards)
+    share_cores(n_tasks=1)
+    if base:
+        previous = load_model(store, base.model)
+        training = refit(encoded, recipe, previous, _recall(store, base, previous, leaving).sentences)
+    else:
+        training = train(encoded, recipe)
+    return TrainReceipt(
+        model=save_model(store, training.topic_model, version=base.model.version + 1 if base else 1),
+        memory=_keep(store, first_memory(training.topic_model, training.sentences, encoded)),
+        events=training.events,
+        history=_stage(staging, training.history),
+    )
+
+
+@stage_task
+def update_model(
+    staging: Staging, stored: list[Shard], new: list[Shard], base: Manifest, leaving: StoredFile
+) -> TrainReceipt:
+    from sentopic.core.topics.update import update
     from sentopic.infra.models import load_model, save_model
 
     store = staging.store
     share_cores(n_tasks=1)
-    training = train(encoded_shards(store, shards), recipe, load_model(store, previous) if previous else None)
+    current = load_model(store, base.model)
+    memory = _recall(store, base, current, leaving)
+    if not any(shard.n_sentences for shard in new):
+        return TrainReceipt(base.model, _keep(store, memory))
+    night = update(current, memory, encoded_shards(store, stored), encoded_shards(store, new))
     return TrainReceipt(
-        model=save_model(store, training.topic_model, version=previous.version + 1 if previous else 1),
-        events=training.events,
-        history=staging.put(pa.Table.from_pylist([step._asdict() for step in training.history])),
+        model=save_model(store, night.topic_model, base.model.version + 1) if night.verdict.promotes else base.model,
+        memory=_keep(store, night.memory),
+        events=night.events,
+        history=_stage(staging, night.history),
+        verdict=night.verdict,
+        moved=night.moved,
+        reshaped=night.reshaped,
     )
+
+
+def _recall(store: Store, base: Manifest, model: "TopicModel", leaving: StoredFile) -> "Memory":
+    """Without the articles that corrections replace."""
+    from sentopic.core.topics.memory import Memory, first_memory, without
+    from sentopic.core.topics.train import draw_sample
+
+    if base.memory:
+        memory = Memory(store.read(base.memory.file), base.memory.n_sentences_reviewed)
+    else:
+        shards = encoded_shards(store, base.shards)
+        memory = first_memory(model, draw_sample(shards, [model.recipe.n_topics], model.recipe.seed), shards)
+    return memory._replace(sentences=without(memory.sentences, store.read(leaving)["doc_id"]))
+
+
+def _keep(store: Store, memory: "Memory") -> StoredMemory:
+    file = store.keep("memory", to_parquet(memory.sentences))
+    return StoredMemory(file=file, n_sentences_reviewed=memory.n_sentences_reviewed)
+
+
+def _stage(staging: Staging, history: list["Step"]) -> StoredFile:
+    return staging.put(pa.Table.from_pylist([step._asdict() for step in history]))

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentopic.core.digest import digest
+from sentopic.core.recency import Latest
 from sentopic.core.shards import ARTICLES, EMBEDDINGS, SEGMENTS
 from sentopic.core.tables import SENTENCES
 from sentopic.infra.manifest import Shard, StoredFile
@@ -32,5 +33,6 @@ def trim_shard(store: Store, shard: Shard, leaving: StoredFile) -> Shard | None:
 
     if not shard.copies_of:
         files |= {kind: store.make(kind, key(kind), partial(remaining, kind)) for kind in (SEGMENTS.name, EMBEDDINGS)}
-    trimmed = shard.model_copy(update={"files": shard.files | files, "n_documents": len(articles)})
+    changes = {"files": shard.files | files, "n_documents": len(articles), "latest": Latest.of(articles)}
+    trimmed = shard.model_copy(update=changes)
     return with_tables(store, trimmed, key(SENTENCES.name), partial(remaining, SENTENCES.name))

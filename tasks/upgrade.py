@@ -1,4 +1,4 @@
-"""A store of format version 1 or 2, to version 3. Nothing is encoded, and no published value changes."""
+"""A store of an earlier format version, to the current one. Nothing is encoded, and no published value changes."""
 
 import json
 from collections import Counter
@@ -8,6 +8,7 @@ from typing import NoReturn
 import pyarrow as pa
 
 from sentopic.core.encoding.coverage import Coverage
+from sentopic.core.recency import DATING_COLUMNS, Latest
 from sentopic.core.records.column_names import fit_of
 from sentopic.core.records.dates import parse_date
 from sentopic.core.records.similarity import sketch
@@ -23,7 +24,7 @@ from sentopic.tasks.base import stage_task
 
 @stage_task
 def upgrade_shard(store: Store, shard: Shard, ledger: list[StoredFile]) -> Shard:
-    """Its articles gain what finds their corrections and near-copies."""
+    """To version 3: its articles gain what finds their corrections and near-copies."""
     articles = store.read(shard.files[ARTICLES.name])
     with connect(store) as database:
         create_view(database, "ledger", SOURCE_FILES, store, ledger)
@@ -46,7 +47,7 @@ def upgrade_shard(store: Store, shard: Shard, ledger: list[StoredFile]) -> Shard
 
 @stage_task
 def upgrade_manifest(store: Store, base: Manifest) -> Manifest:
-    """With the languages that the store can take, and the new column of `runs`."""
+    """To version 3: with the languages that the store can take, and the new column of `runs`."""
     with connect(store) as database:
         create_view(database, "articles", ARTICLES, store, base.files_of(ARTICLES.name))
         counts = database.sql("SELECT language, count(*) FROM articles GROUP BY 1").fetchall()
@@ -55,6 +56,12 @@ def upgrade_manifest(store: Store, base: Manifest) -> Manifest:
     runs = RUNS.conform(runs.append_column("n_corrections", pa.repeat(0, len(runs))))
     tables = base.tables | {RUNS.name: [store.keep(RUNS.name, to_parquet(runs))]}
     return base.model_copy(update={"coverage": Coverage.of(base.encoder, languages), "tables": tables})
+
+
+@stage_task
+def date_shard(store: Store, shard: Shard) -> Shard:
+    """To version 4."""
+    return shard.model_copy(update={"latest": Latest.of(store.read(shard.files[ARTICLES.name], DATING_COLUMNS))})
 
 
 def _update_time(metadata: dict[str, object]) -> datetime | None:

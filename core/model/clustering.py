@@ -40,7 +40,12 @@ def cluster(points: Points, n_clusters: int, generator: torch.Generator) -> Tens
     n_runs = max(_RUNS // n_descents, _RUNS // 4)
     descents = (coarsenings(points, 2 * n_clusters, n_clusters, generator, n_runs) for _ in range(n_descents))
     results = [deque(descent, maxlen=1).pop() for descent in descents]
-    labels = _refine(points.vectors, _consensus(points.vectors, results, n_clusters), iterations=20)
+    return settle(points, _consensus(points.vectors, results, n_clusters))
+
+
+def settle(points: Points, labels: Tensor) -> Tensor:
+    """The nearest clustering in which no point would rather be elsewhere."""
+    labels = _refine(points.vectors, labels, iterations=20)
     return (
         labels
         if points.words is None

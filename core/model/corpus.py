@@ -89,10 +89,10 @@ class Batch:
 class Sample:
     """The bounded corpus that a model is fitted to, held on a device."""
 
-    def __init__(self, corpus: Corpus, device: torch.device) -> None:
+    def __init__(self, corpus: Corpus, device: torch.device, centre: Tensor | None = None) -> None:
         self.corpus = corpus
         self.x = corpus.directions(device)
-        self.centre = self.x.mean(dim=0)
+        self.centre = self.x.mean(dim=0) if centre is None else centre
         self.x -= self.centre
         self.covariance = self.x.T @ self.x / len(self.x)
         chunks = list(corpus.chunks())

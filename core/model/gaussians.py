@@ -62,6 +62,24 @@ class SubspaceGaussians(nn.Module):
             along_bases.append(own.T @ (own @ basis).mul_(shares[:, None]))
         return Moments(weights.sum(dim=1), weights @ x, weights @ x.norm(dim=1).square(), torch.stack(along_bases))
 
+    def own_moments(self, bases: Tensor) -> Moments:
+        """The moments from which `update` would give these Gaussians back, along other `bases`."""
+        _, dimensions, size = self.bases.shape
+        mass, means, floor = self.mass, self.means, self.variance_floor
+        excess = (self.inside - self.outside[:, None])[:, :, None]
+        spread = self.bases @ (excess * (self.bases.mT @ bases)) + (self.outside - floor)[:, None, None] * bases
+        trace = self.inside.sum(dim=1) + (dimensions - size) * self.outside - dimensions * floor
+        return Moments(
+            mass,
+            mass[:, None] * means,
+            mass * (trace + means.square().sum(dim=1)),
+            mass[:, None, None] * (spread + means[:, :, None] * (means[:, None, :] @ bases)),
+        )
+
+    def log_likelihood(self, x: Tensor) -> Tensor:
+        """For each sentence, under the mixture of all topics."""
+        return (self.log_density(x) + (self.mass / self.mass.sum()).log()).logsumexp(dim=1)
+
     def update(self, moments: Moments) -> None:
         """Fit the means and variances to `moments`, and take the subspaces one step towards the best."""
         _, dimensions, size = self.bases.shape

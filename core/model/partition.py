@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from sentopic.core.model.clustering import Points, cluster, coarsenings, sums_by
+from sentopic.core.model.clustering import Points, cluster, coarsenings, settle, sums_by
 from sentopic.core.model.corpus import Sample, sum_rows
 from sentopic.core.model.spectrum import spectrum
 
@@ -39,6 +39,27 @@ def partition_documents(sample: Sample, n_topics: int, generator: torch.Generato
         (block @ centres.T + _CLEAR_LEAD * functional.one_hot(own, len(centres))).argmax(dim=1)
         for block, own in zip(x.split(_BLOCK), rows.split(_BLOCK), strict=True)
     ])  # fmt: skip
+
+
+def regroup(sample: Sample, rows: Tensor, most: int) -> Tensor:
+    """`rows`, with at `most` so many sentences moved to where their articles cluster.
+
+    A model of few articles fits each so closely that training never lets go of one that it has placed wrongly.
+    """
+    x = sample.x
+    pieces = _pieces(sample.corpus.lengths, at_least=1).to(x.device)
+    vectors = sums_by(pieces, x) @ _subject_basis(x, pieces)
+    main = sums_by(pieces, functional.one_hot(rows).to(x)).argmax(dim=1)
+    topics, labels = main.unique(return_inverse=True)
+    words = sum_rows(pieces.cpu().numpy(), len(vectors), sample.corpus.words)
+    settled = settle(Points(vectors, words, sample.corpus.vocabularies), labels)
+    if settled.max() < labels.max():  # a cluster has emptied, and the numbers no longer agree
+        return rows
+    cosines = functional.normalize(vectors, dim=1) @ functional.normalize(sums_by(settled, vectors), dim=1).T
+    gains = (cosines.gather(1, settled[:, None]) - cosines.gather(1, labels[:, None]))[pieces, 0]
+    movers = ((settled != labels)[pieces] & (rows == main[pieces])).nonzero()[:, 0]
+    movers = movers[gains[movers].argsort(descending=True, stable=True)[:most]]
+    return rows.index_put((movers,), topics[settled][pieces[movers]])
 
 
 def partition_sentences(sample: Sample, n_topics: int, generator: torch.Generator) -> Tensor:

@@ -20,6 +20,7 @@ _BY_TOPIC = (
     *(f"gaussians.{name}" for name in ("mass", "means", "bases", "inside", "outside")),
     *("correction", "word_counts", "topic_vectors"),
 )
+_BY_WORD = {"word_vectors": 0, "log_frequencies": 0, "word_counts": 1}  # with the axis of the words
 
 
 class Shape(BaseModel, frozen=True):
@@ -101,12 +102,23 @@ class SentenceModel(nn.Module):
         return np.concatenate(rows), np.concatenate(probabilities)
 
     def keeping(self, rows: list[int]) -> "SentenceModel":
-        """A copy, no longer trainable, with only these topics."""
+        """A copy, no longer trainable, with these topics. One that is named twice is there twice."""
         state = self.state_dict()
         for name in _BY_TOPIC:
             state[name] = state[name][rows]
         for name in ("network.2.weight", "network.2.bias"):
             state[name] = torch.cat([half[rows] for half in state[name].chunk(2)])
-        kept = SentenceModel(self.shape.model_copy(update={"n_topics": len(rows)}), self.preset)
-        kept.load_state_dict(state)
-        return kept.to(self.centre.device).requires_grad_(False)
+        return self._with(state, n_topics=len(rows))
+
+    def with_words(self, columns: NDArray[np.int64], vocabularies: tuple[int, ...]) -> "SentenceModel":
+        """A copy with another vocabulary, given the present column of each word. A new word has -1, and zeros."""
+        state = self.state_dict()
+        for name, axis in _BY_WORD.items():
+            by_word = state[name].movedim(axis, 0)
+            state[name] = torch.cat([by_word, torch.zeros_like(by_word[:1])])[columns].movedim(0, axis)
+        return self._with(state, n_words=len(columns), vocabularies=vocabularies)
+
+    def _with(self, state: dict[str, Tensor], **shape: object) -> "SentenceModel":
+        model = SentenceModel(self.shape.model_copy(update=shape), self.preset)
+        model.load_state_dict(state)
+        return model.to(self.centre.device).requires_grad_(False)

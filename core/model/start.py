@@ -1,7 +1,7 @@
 """The parameters that are set before any topic is known."""
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.sentence_model import SentenceModel
@@ -26,10 +26,15 @@ def start(model: SentenceModel, sample: Sample, generator: torch.Generator) -> N
                 uniform = torch.rand(weights.shape, generator=generator)
                 weights.copy_((2 * uniform - 1) / layer.in_features**0.5)
 
-    counts = torch.tensor(sample.corpus.words.sum(axis=0)).to(sample.x).clamp_min(1)
-    means = sum(batch.sum_over_sentences(batch.x) for batch in sample.batches) / counts[:, None]
+    counts, means = word_means(sample)
     # The right singular vectors, by way of a matrix that does not grow with the vocabulary.
     basis = spectrum(means.T @ means)[1][:, : model.word_basis.shape[1]]
     model.word_basis = basis / (means @ basis).norm(dim=1).mean().clamp_min(_TINY)
     model.word_vectors = means @ model.word_basis
     model.log_frequencies = (counts / counts.sum()).log()
+
+
+def word_means(sample: Sample) -> tuple[Tensor, Tensor]:
+    """Each word's count, at least 1, and the mean embedding of its sentences."""
+    counts = torch.tensor(sample.corpus.words.sum(axis=0)).to(sample.x).clamp_min(1)
+    return counts, sum(batch.sum_over_sentences(batch.x) for batch in sample.batches) / counts[:, None]

@@ -7,19 +7,20 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
 from sentopic.core.model.adam import Adam
 from sentopic.core.model.corpus import Batch, Sample
-from sentopic.core.model.gaussians import Moments
+from sentopic.core.model.gaussians import Moments, SubspaceGaussians
 from sentopic.core.model.sentence_model import SentenceModel
 
 _STAY_LIMITS = (0.001, 0.7)  # any higher, and short passages on another subject vanish into their articles
 _SPREAD_LIMITS = (0.2, 1.0)
-_NETWORK_STEPS = 5
+_NETWORK_STEPS, _DIVERTING_STEPS = 5, 20
 _FIRST_WORD_STEPS, _WORD_STEPS = 20, 2
 _LEAST_RIDGE, _RIDGE_SENTENCES = 0.05, 700  # the penalty on W, which few sentences would overfit
 _CURVATURE = 0.12  # about q(1 − q), for Newton's step on W
-_DISCOUNT = 1  # off each word count in training, so that a rare word cannot vouch for its own sentence
+DISCOUNT = 1  # off each word count in training, so that a rare word cannot vouch for its own sentence
 _TINY = 1e-8
 
 
@@ -30,9 +31,20 @@ class Step(NamedTuple):
     stay_probability: float
 
 
+class Counted(NamedTuple):
+    """Statistics of more sentences than the sample has. Training adds to them those that they lack."""
+
+    gaussians: SubspaceGaussians
+    word_counts: Tensor
+    weights: Tensor  # for each of the sample's sentences. A topic with no mass yet takes them all in full
+
+
 class Trainer:
-    def __init__(self, model: SentenceModel, sample: Sample, generator: torch.Generator) -> None:
-        self._model, self._sample, self._generator = model, sample, generator
+    def __init__(
+        self, model: SentenceModel, sample: Sample, generator: torch.Generator, counted: Counted | None = None
+    ) -> None:
+        self._model, self._sample, self._generator = model.requires_grad_(), sample, generator
+        self._counted = counted
         self.rows = torch.empty(0, dtype=torch.int64)  # each sentence's most probable, in the last round
         self._spread = _SPREAD_LIMITS[1]  # σ
         self._network_optimiser = Adam(model.network.parameters(), rate=0.005)
@@ -49,17 +61,11 @@ class Trainer:
         topic, and would teach them that context decides everything.
         """
         model, batches = self._model, self._sample.batches
-        certain = torch.eye(model.shape.n_topics, device=rows.device)
-        for _ in range(2):  # the subspaces converge step by step
-            statistics = _Statistics(model)
-            for batch, own in zip(batches, rows.split([len(batch.x) for batch in batches]), strict=True):
-                statistics.add(batch, certain[own])
-            model.gaussians.update(statistics.moments)
         model.correction.zero_()
         model.topic_vectors.zero_()
-        self._fit_words(statistics.word_counts, _FIRST_WORD_STEPS)
+        self._fit_topics(functional.one_hot(rows, model.shape.n_topics).float())
 
-        log_words, shares = model.log_words(_DISCOUNT), model.gaussians.mass / len(rows)
+        log_words, shares = model.log_words(DISCOUNT), model.gaussians.mass / len(rows)
         sizes, covariances = [], torch.zeros(2, device=rows.device)
         for batch in batches:
             alone = model.evidence(batch, log_words).softmax(dim=1)
@@ -68,10 +74,18 @@ class Trainer:
         self._set_stay(float(covariances[1] / covariances[0].clamp_min(_TINY)))
         self._fit_network(torch.cat(sizes) * (1 - model.stay), 2 * _NETWORK_STEPS)
 
+    def divert(self, posteriors: Tensor) -> None:
+        """Go on from other posteriors than the model's own, as when some sentences are given a new topic."""
+        self._fit_topics(posteriors)
+        batches = self._sample.batches
+        parts = posteriors.split([len(batch.x) for batch in batches])
+        sizes = torch.cat([batch.sum_by_document(own) for batch, own in zip(batches, parts, strict=True)])
+        self._fit_network(sizes * (1 - self._model.stay), _DIVERTING_STEPS)
+
     def round(self) -> Step:
         model = self._model
-        log_words, log_shares = model.log_words(_DISCOUNT), model.gaussians.mass.log()
-        statistics, gradient = _Statistics(model), torch.zeros_like(model.correction)
+        log_words, log_shares = model.log_words(DISCOUNT), model.gaussians.mass.log()
+        statistics, gradient = _Statistics(model, self._counted), torch.zeros_like(model.correction)
         draws, rows, total_evidence = [], [], 0.0
         for batch in self._sample.batches:
             evidence = model.evidence(batch, log_words)
@@ -97,6 +111,15 @@ class Trainer:
             evidence=total_evidence / n_sentences,
             stay_probability=float(model.stay),
         )
+
+    def _fit_topics(self, posteriors: Tensor) -> None:
+        batches = self._sample.batches
+        for _ in range(2):  # the subspaces converge step by step
+            statistics = _Statistics(self._model, self._counted)
+            for batch, own in zip(batches, posteriors.split([len(batch.x) for batch in batches]), strict=True):
+                statistics.add(batch, own)
+            self._model.gaussians.update(statistics.moments)
+        self._fit_words(statistics.word_counts, _FIRST_WORD_STEPS)
 
     def _fit_words(self, counts: Tensor, steps: int) -> float:
         self._model.word_counts = counts
@@ -130,12 +153,21 @@ class Trainer:
 class _Statistics:
     """What the Gaussians and the words need to know of the sentences, summed batch by batch."""
 
-    def __init__(self, model: SentenceModel) -> None:
-        self._gaussians = model.gaussians
-        self.moments = Moments(*model.centre.new_zeros(len(Moments._fields)))
-        self.word_counts = torch.zeros_like(model.word_counts)
+    def __init__(self, model: SentenceModel, counted: Counted | None) -> None:
+        self._gaussians, self._counted, self._n_added = model.gaussians, counted, 0
+        if counted:
+            self.moments = counted.gaussians.own_moments(model.gaussians.bases)
+            self.word_counts = counted.word_counts.clone()
+        else:
+            self.moments = Moments(*model.centre.new_zeros(len(Moments._fields)))
+            self.word_counts = torch.zeros_like(model.word_counts)
 
     def add(self, batch: Batch, posteriors: Tensor) -> None:
+        """The sample's batches, in order."""
+        if self._counted:
+            weights = self._counted.weights[self._n_added : self._n_added + len(posteriors), None]
+            posteriors = posteriors * torch.where(self._counted.gaussians.mass > 0, weights, 1)
+        self._n_added += len(posteriors)
         self.moments = self.moments.plus(self._gaussians.moments(batch.x, posteriors))
         self.word_counts += batch.sum_over_sentences(posteriors).T
 

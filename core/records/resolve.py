@@ -147,13 +147,13 @@ FROM placed WHERE is_added
 class Tally:
     """What became of the records read, under the names of the `runs` table."""
 
-    n_records_read: int
-    n_documents_added: int
-    n_copies: int
-    n_undated: int
-    n_repeats: int
-    n_corrections: int
-    n_rejects: int
+    n_records_read: int = 0
+    n_documents_added: int = 0
+    n_copies: int = 0
+    n_undated: int = 0
+    n_repeats: int = 0
+    n_corrections: int = 0
+    n_rejects: int = 0
 
 
 @dataclass(frozen=True)

@@ -18,19 +18,16 @@ def directions(embeddings: NDArray[Any]) -> NDArray[np.float32]:
     return x
 
 
-def language_shifts(articles: NDArray[np.float32], language: NDArray[np.int64]) -> NDArray[np.float32]:
-    """(languages, dimensions): where each language lies from language 0, given each article's mean direction."""
-    by_language = [articles[language == number] for number in range(language.max() + 1)]
-    main, *others = (own[:: -(-len(own) // _MOST_ARTICLES)] for own in by_language)
-    return np.stack([np.zeros_like(main[0]), *(_shift(own, main) for own in others)])
+def language_shift(own: NDArray[np.float32], main: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Where a language lies from the main one, given the mean direction of each of their articles.
 
-
-def _shift(own: NDArray[np.float32], main: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The difference of the two means would also take away what only one language writes about.
-
-    So it is taken over pairs of articles on the same subject: those that are as near to each other as to their
-    neighbours in their own languages. Where there are few such pairs, there is nothing to align.
+    The difference of the two means would also take away what only one language writes about. So it is taken
+    over pairs of articles on the same subject: those that are as near to each other as to their neighbours in
+    their own languages. Where there are few such pairs, there is nothing to align.
     """
+    if not len(main):
+        return np.zeros(own.shape[1], np.float32)
+    own, main = (articles[:: -(-len(articles) // _MOST_ARTICLES)] for articles in (own, main))
     reach, main_reach = (np.quantile(directions(x) @ directions(x).T, 1 - _NEIGHBOURS, axis=1) for x in (own, main))
     least = np.maximum(reach[:, None], main_reach)
     shift: NDArray[np.float32] = np.zeros_like(main[0])

@@ -1,6 +1,6 @@
 """Top words, labels and coherence, from any model's assignment of a sample."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,9 +11,9 @@ from scipy import sparse
 from sentopic.core.model.corpus import Sample, counts_by
 from sentopic.core.model.words import distinctiveness
 from sentopic.core.topics.background import find_background, likeness_to_article
-from sentopic.core.topics.labels import labels
+from sentopic.core.topics.labels import is_made_of, labels
 from sentopic.core.topics.metrics import coherence
-from sentopic.core.topics.registry import HEADLINE_WORDS, Description, Profile
+from sentopic.core.topics.registry import HEADLINE_WORDS, Description, Profile, Topic
 from sentopic.core.topics.terms import Spelling, Terms
 
 _TOP_TERMS = 25
@@ -41,9 +41,15 @@ class Describer:
         self._weights = np.where(is_stray, _WEIGHT_OF_A_STRAY, 1)
         self._by_document = self._counts(self._document, np.ones(len(self._document))).tocsc()
 
-    def profiles(self, rows: NDArray[np.int64], n_topics: int) -> list[Profile]:
+    def profiles(self, rows: NDArray[np.int64], n_topics: int, former: Mapping[int, Topic] = {}) -> list[Profile]:
+        """A row keeps the label of its `former` topic if a user gave it, or while its terms are among the top."""
         lists = self.top_terms(rows, n_topics)
-        names = labels([{top.spelling.cased: top.weight for top in tops[:HEADLINE_WORDS]} for tops in lists])
+        kept = {
+            row: topic.label
+            for row, topic in former.items()
+            if topic.is_named or not lists[row] or is_made_of(topic.label, [top.spelling.lower for top in lists[row]])
+        }
+        names = labels([{top.spelling.cased: top.weight for top in tops[:HEADLINE_WORDS]} for tops in lists], kept)
         background = find_background(self._corpus, self._likenesses, rows, n_topics)
         return [
             Profile(

@@ -1,6 +1,6 @@
 """What a model remembers of its training text: its languages and their words, and the boilerplate to be ignored."""
 
-from itertools import chain
+from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from sentopic.core.encoding.storage import as_matrix
 from sentopic.core.errors import SentopicError
 from sentopic.core.model.corpus import Corpus
 from sentopic.core.shards import document_numbers
-from sentopic.core.topics.alignment import directions, language_shifts
+from sentopic.core.topics.alignment import directions, language_shift
 
 _LEAST_SHARE_OF_A_LANGUAGE, _SENTENCES_ENOUGH_FOR_A_LANGUAGE = 0.02, 1000
 _MOST_WORDS = 30_000  # per language
@@ -26,7 +26,7 @@ _LONGEST_TRAINING_DOCUMENT = 256  # sentences; longer ones train in pieces, so t
 class Language(BaseModel, frozen=True):
     code: str
     n_words: int
-    shift: list[float]  # of its embeddings, from those of the first language
+    shift: list[float]  # of its embeddings, from those of the first language; unused for that one
 
 
 class Lexicon(BaseModel, frozen=True):
@@ -37,11 +37,13 @@ class Lexicon(BaseModel, frozen=True):
     languages: list[Language] = []  # commonest first; any other counts as the first. Formats 1 and 2 name none
 
     @classmethod
-    def learn(cls, sample: pa.Table) -> Self:
-        boilerplate = _find_boilerplate(sample)
+    def learn(cls, sample: pa.Table, known: "Lexicon | None" = None) -> Self:
+        """The boilerplate of `known` stays, as do its languages, in their order and with their shifts."""
+        known = known or cls(words=[], boilerplate=[])
+        boilerplate = sorted({*_find_boilerplate(sample), *known.boilerplate})
         kept = ~_is_among(sample, boilerplate)
         sentences, document = sample.filter(kept), document_numbers(sample)[kept]
-        codes = _common_languages(sentences)
+        codes = list(dict.fromkeys([*(language.code for language in known.languages), *_common_languages(sentences)]))
         language = _language_numbers(sentences, codes)
         words = [_find_words(sentences.filter(language == n), document[language == n]) for n in range(len(codes))]
         if not any(words):
@@ -49,11 +51,37 @@ class Lexicon(BaseModel, frozen=True):
                 "The texts hold only stop words, numbers and very short words, so topics would have no words. "
                 "Check the text column and the language."
             )
+        shifts = [own.shift for own in known.languages]
+        shifts += [_shift(sentences, document, language, number) for number in range(len(shifts), len(codes))]
         languages = [
             Language(code=code, n_words=len(own), shift=shift)
-            for code, own, shift in zip(codes, words, _shifts(sentences, document, language), strict=True)
+            for code, own, shift in zip(codes, words, shifts, strict=True)
         ]
         return cls(words=list(chain(*words)), boilerplate=boilerplate, languages=languages)
+
+    def grown(self, sample: pa.Table, counts: NDArray[np.float32]) -> tuple[Self, NDArray[np.int64]]:
+        """With what `sample` adds, and each word's place in this lexicon, or -1.
+
+        In a full vocabulary, the words that the sample lacks make room, those with the lowest `counts` first.
+        """
+        fresh = self.learn(sample, known=self)
+        words, columns, languages = list[str](), list[int](), []
+        for language, wanted, had in zip(
+            fresh.languages, fresh._columns(), chain(self._columns(), repeat({})), strict=False
+        ):
+            own = list(dict.fromkeys([*wanted, *sorted(had, key=lambda word: -counts[had[word]])]))[:_MOST_WORDS]
+            words += own
+            columns += [had.get(word, -1) for word in own]
+            languages.append(language.model_copy(update={"n_words": len(own)}))
+        return fresh.model_copy(update={"words": words, "languages": languages}), np.array(columns, np.int64)
+
+    def _columns(self) -> list[dict[str, int]]:
+        """For each language, the place of each word."""
+        ends = np.cumsum(self.vocabularies)
+        return [
+            {self.words[n]: n for n in range(end - size, end)}
+            for size, end in zip(self.vocabularies, ends, strict=True)
+        ]
 
     @property
     def vocabularies(self) -> tuple[int, ...]:
@@ -108,7 +136,7 @@ class Lexicon(BaseModel, frozen=True):
         embeddings = as_matrix(sentences["embedding"])
         if len(self.languages) > 1:
             embeddings, language = directions(embeddings), self._language_numbers(sentences)
-            for number, own in enumerate(self.languages):
+            for number, own in enumerate(self.languages[1:], 1):
                 embeddings[language == number] -= np.array(own.shift, np.float32)
         return Corpus(embeddings, self.counts(sentences), lengths, self.vocabularies)
 
@@ -127,12 +155,13 @@ def _language_numbers(sentences: pa.Table, codes: list[str]) -> NDArray[np.int64
     return np.asarray(pc.index_in(sentences["language"], pa.array(codes, pa.string())).fill_null(0), np.int64)
 
 
-def _shifts(sentences: pa.Table, document: NDArray[np.int64], language: NDArray[np.int64]) -> list[list[float]]:
-    if not language.any():
-        return [[]]
+def _shift(sentences: pa.Table, document: NDArray[np.int64], language: NDArray[np.int64], number: int) -> list[float]:
+    if not number:
+        return []
     _, starts, lengths = np.unique(document, return_index=True, return_counts=True)
     articles = np.add.reduceat(directions(as_matrix(sentences["embedding"])), starts) / lengths[:, None]
-    return list(language_shifts(articles.astype(np.float32), language[starts]).astype(float).round(6).tolist())
+    own, main = (articles[language[starts] == n].astype(np.float32) for n in (number, 0))
+    return list(language_shift(own, main).astype(float).round(6).tolist())
 
 
 def _tokens(sentences: pa.Table) -> pa.Table:

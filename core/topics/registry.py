@@ -1,6 +1,7 @@
 """Lasting topic ids. Models work in matrix rows; only the registry knows which topic a row is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from itertools import count
 from typing import Literal, get_args
 
@@ -9,10 +10,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from sentopic.core.errors import SentopicError
 from sentopic.core.tables import TOPIC_WORDS, TOPICS
 
 HEADLINE_WORDS = 10
-_LEAST_OVERLAP = 0.25  # shared sentences over the union, for a refitted topic to keep an id
+_LONGEST_NAME = 100
 
 Status = Literal["active", "background", "retired"]  # in the order in which topics are listed
 
@@ -39,17 +41,20 @@ class Topic(Profile, frozen=True):
     topic_id: int
     n_sentences: int = 0
     n_documents: int = 0
+    is_named: bool = False  # whether a user gave the label
+    comparable_since: date | None = None  # None while all of its trend is
 
 
 class Event(BaseModel, frozen=True):
     topic_id: int
-    event: Literal["birth", "retirement"]
+    event: Literal["birth", "retirement", "renaming"]
     other_topic_id: int | None = None
 
 
 class Registry(BaseModel, frozen=True):
     topics: list[Topic] = []  # every topic there has been, by id
     row_ids: list[int] = []  # the id of each row of the current model
+    first_day: date | None = None  # of the dated articles
 
     @property
     def listed(self) -> list[Topic]:
@@ -61,30 +66,61 @@ class Registry(BaseModel, frozen=True):
         """The topics of the current model, as they are listed."""
         return [topic for topic in self.listed if topic.status != "retired"]
 
-    def succeed(self, profiles: Sequence[Profile], overlap: NDArray[np.int64]) -> tuple["Registry", list[Event]]:
-        """The registry for a new model. `overlap` counts sentences by (current row, new row)."""
-        inherited = _match(overlap)
+    @property
+    def by_row(self) -> list[Topic]:
+        return [self.topics[topic_id] for topic_id in self.row_ids]
+
+    def succeed(
+        self, profiles: Sequence[Profile], inherited: Mapping[int, int], overlap: NDArray[np.int64]
+    ) -> tuple["Registry", list[Event]]:
+        """The registry for a new model, given new row -> current row, and sentences by (current row, new row)."""
         rows = range(len(profiles))
         born = sorted(set(rows) - set(inherited), key=lambda row: (profiles[row].status == "background", row))
         ids = {row: self.row_ids[old] for row, old in inherited.items()} | dict(zip(born, count(len(self.topics))))
         row_ids = [ids[row] for row in rows]
-        events = [Event(topic_id=new, event="birth") for new in sorted(row_ids) if new not in self.row_ids]
-        for old, shared in zip(self.row_ids, overlap, strict=True):
-            if old not in row_ids:
-                heir = row_ids[shared.argmax()] if shared.any() else None
-                events.append(Event(topic_id=old, event="retirement", other_topic_id=heir))
+        events = [
+            *(
+                Event(topic_id=ids[row], event="birth", other_topic_id=_largest(overlap[:, row], self.row_ids))
+                for row in born
+            ),
+            *(
+                Event(topic_id=old, event="retirement", other_topic_id=_largest(shared, row_ids))
+                for old, shared in zip(self.row_ids, overlap, strict=True)
+                if old not in row_ids
+            ),
+        ]
 
-        topics = {topic.topic_id: topic.model_copy(update={"status": "retired"}) for topic in self.topics}
-        for topic_id, profile in zip(row_ids, profiles, strict=True):
-            topics[topic_id] = Topic(topic_id=topic_id, **dict(profile))
-        return Registry(topics=[topics[key] for key in sorted(topics)], row_ids=row_ids), events
+        topics = [topic.model_copy(update={"status": "retired"}) for topic in self.topics]
+        topics += [Topic(topic_id=ids[row], **dict(profiles[row])) for row in born]
+        for row in inherited:
+            # A topic with no word in the sample is still what it was.
+            profile = profiles[row] if profiles[row].description.words else self.topics[ids[row]]
+            topics[ids[row]] = self.topics[ids[row]].model_copy(update=dict(profile))
+        return self.model_copy(update={"topics": topics, "row_ids": row_ids}), events
 
-    def with_sizes(self, sizes: Mapping[int, tuple[int, int]]) -> "Registry":
+    def renamed(self, topic_id: int, name: str) -> "Registry":
+        name = " ".join(name.split())
+        if topic_id not in range(len(self.topics)):
+            raise SentopicError(f"There is no topic {topic_id!r}. `sentopic topics` lists them.")
+        if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+            raise SentopicError(f"A topic's name has 1 to {_LONGEST_NAME} printable characters.")
+        for topic in self.current:
+            if topic.label.lower() == name.lower() and topic.topic_id != topic_id:
+                raise SentopicError(f"Topic {topic.topic_id} is already called {topic.label}.")
+        return self._changed({topic_id: {"label": name, "is_named": True}})
+
+    def comparable_since(self, day: date | None, topic_ids: Iterable[int]) -> "Registry":
+        """With the trends of these topics holding from `day` on, or with None throughout."""
+        return self._changed({topic_id: {"comparable_since": day} for topic_id in topic_ids})
+
+    def with_sizes(self, sizes: Mapping[int, tuple[int, int]], first_day: date | None = None) -> "Registry":
         """With each topic's numbers of sentences and documents."""
-        topics = []
-        for topic in self.topics:
-            n_sentences, n_documents = sizes.get(topic.topic_id, (0, 0))
-            topics.append(topic.model_copy(update={"n_sentences": n_sentences, "n_documents": n_documents}))
+        names = "n_sentences", "n_documents"
+        changes = {n: dict(zip(names, sizes.get(n, (0, 0)), strict=True)) for n in range(len(self.topics))}
+        return self._changed(changes).model_copy(update={"first_day": first_day})
+
+    def _changed(self, changes: Mapping[int, Mapping[str, object]]) -> "Registry":
+        topics = [topic.model_copy(update=changes.get(topic.topic_id)) for topic in self.topics]
         return self.model_copy(update={"topics": topics})
 
     def topics_table(self, topics: Sequence[Topic] | None = None) -> pa.Table:
@@ -94,6 +130,7 @@ class Registry(BaseModel, frozen=True):
                 **topic.model_dump(exclude={"description"}),
                 "top_words": topic.description.top_words,
                 "coherence": topic.description.coherence,
+                "comparable_since": max(filter(None, [topic.comparable_since, self.first_day]), default=None),
             }
             for topic in topics or self.topics
         ])  # fmt: skip
@@ -108,11 +145,5 @@ class Registry(BaseModel, frozen=True):
         ])  # fmt: skip
 
 
-def _match(overlap: NDArray[np.int64]) -> dict[int, int]:
-    """New row -> old row, one to one, for the pairs that share enough of their sentences."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and queries never need it
-
-    union = overlap.sum(axis=1, keepdims=True) + overlap.sum(axis=0) - overlap
-    similarity = overlap / np.maximum(union, 1)
-    pairs = zip(*linear_sum_assignment(similarity, maximize=True), strict=True)
-    return {int(new): int(old) for old, new in pairs if similarity[old, new] >= _LEAST_OVERLAP}
+def _largest(shared: NDArray[np.int64], topic_ids: list[int]) -> int | None:
+    return topic_ids[shared.argmax()] if shared.any() else None

@@ -1,11 +1,12 @@
 """From encoded shards to a model with named topics. The flow and the Python class both come through here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.hardware import best_device
@@ -18,8 +19,10 @@ from sentopic.core.model.trainer import Step
 from sentopic.core.shards import EncodedShard, document_numbers
 from sentopic.core.topics.describe import Describer
 from sentopic.core.topics.lexicon import Lexicon
+from sentopic.core.topics.memory import joined
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event, Registry
+from sentopic.core.topics.succession import overlaps, succeed
 from sentopic.core.topics.terms import Terms
 from sentopic.core.topics.topic_model import TopicModel
 
@@ -32,24 +35,75 @@ class Training(NamedTuple):
     topic_model: TopicModel
     events: list[Event]
     history: list[Step]
+    sentences: pa.Table  # that it was trained on
 
 
-def train(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel | None = None) -> Training:
-    """Fit a new model, whose topics keep the ids of those in `previous` that they resemble."""
-    sampled = draw_sample(shards, [recipe.n_topics], recipe.seed)
-    lexicon = Lexicon.learn(sampled)
-    sample = Sample(lexicon.training_corpus(sampled), best_device())
-    model, history = fit_recipe(sample, recipe, sum(shard.n_sentences for shard in shards))
+def train(shards: Sequence[EncodedShard], recipe: Recipe) -> Training:
+    """A first model."""
+    sentences = draw_sample(shards, [recipe.n_topics], recipe.seed)
+    return train_on(sentences, recipe, sum(shard.n_sentences for shard in shards))
 
-    n_topics = model.shape.n_topics
-    fitted = TopicModel(recipe, lexicon, model, previous.registry if previous else Registry())
-    overlap = np.zeros((len(fitted.registry.row_ids), n_topics), np.int64)
+
+def refit(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel, remembered: pa.Table) -> Training:
+    """A model fitted afresh. Its topics keep the ids and names of those in `previous` that they resemble."""
+    sentences = joined(draw_sample(shards, [recipe.n_topics], recipe.seed), remembered)
+    n_before, was_fixed = previous.model.shape.n_topics, previous.recipe.n_topics is not None
+    asks_for_fewer = recipe.n_topics < n_before if recipe.n_topics else was_fixed
+    n_sentences = sum(shard.n_sentences for shard in shards)
+    return train_on(sentences, recipe, n_sentences, previous, lasting=None if asks_for_fewer else set())
+
+
+def train_on(
+    sentences: pa.Table,
+    recipe: Recipe,
+    n_sentences: int,
+    previous: TopicModel | None = None,
+    lasting: set[int] | None = None,
+    n_topics: int | None = None,
+) -> Training:
+    """`sentences` stand for a corpus of `n_sentences`, and `n_topics` overrides the recipe's for this fit.
+
+    Unless `lasting` is None, the topics of those ids stay, as do the named and the distinct ones.
+    """
+    lexicon = Lexicon.learn(sentences)
+    sample = Sample(lexicon.training_corpus(sentences), best_device())
+    model, history = fit_recipe(
+        sample, recipe.model_copy(update={"n_topics": n_topics or recipe.n_topics}), n_sentences
+    )
+    inherited: dict[int, int] = {}
     if previous:
-        np.add.at(overlap, (previous.rows(sampled)[0], fitted.rows(sampled)[0]), 1)
-    terms = Terms(lexicon.subject_matter(sampled), lexicon)
-    profiles = Describer(sample, terms).profiles(model.best_rows(sample.batches)[0], n_topics)
-    registry, events = fitted.registry.succeed(profiles, overlap)
-    return Training(replace(fitted, registry=registry), events, history)
+        old = previous.registry.by_row
+        old_rows = previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)]
+        rows = None if lasting is None else [n for n, t in enumerate(old) if t.is_named or t.topic_id in lasting]
+        model, inherited = succeed(model, sample, old_rows, len(old), rows)
+    fitted = TopicModel(recipe, lexicon, model, Registry())
+    registry, events = described(fitted, sentences, sample, model.best_rows(sample.batches)[0], inherited, previous)
+    return Training(replace(fitted, registry=registry), events, history, sentences)
+
+
+def described(
+    fitted: TopicModel,
+    sentences: pa.Table,
+    sample: Sample,
+    rows: NDArray[np.int64],
+    inherited: Mapping[int, int],
+    previous: TopicModel | None,
+    keeps_status: bool = False,
+) -> tuple[Registry, list[Event]]:
+    """The registry for `fitted`, which gives `rows` to the `sample` of `sentences`. `inherited` is new -> old row."""
+    lexicon, n_topics = fitted.lexicon, fitted.model.shape.n_topics
+    registry = previous.registry if previous else Registry()
+    by_row = registry.by_row
+    former = {row: by_row[old] for row, old in inherited.items()}
+    profiles = Describer(sample, Terms(lexicon.subject_matter(sentences), lexicon)).profiles(rows, n_topics, former)
+    if keeps_status:
+        for row, topic in former.items():
+            profiles[row] = profiles[row].model_copy(update={"status": topic.status})
+
+    overlap = np.zeros((len(by_row), n_topics), np.int64)
+    if previous and not len(inherited) == n_topics == len(by_row):  # only events need it
+        overlap = overlaps(previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)], rows, overlap.shape)
+    return registry.succeed(profiles, inherited, overlap)
 
 
 def fit_recipe(sample: Sample, recipe: Recipe, n_sentences: int) -> tuple[SentenceModel, list[Step]]:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sentopic.core.errors import SentopicError
     from sentopic.core.estimator import SentenceETM
-    from sentopic.flows.launch import inspect, run, sweep
+    from sentopic.flows.launch import inspect, relabel, run, sweep
+    from sentopic.infra.curation import rename
     from sentopic.infra.results import Results
 
-__all__ = ["Results", "SentenceETM", "SentopicError", "inspect", "run", "sweep"]
+__all__ = ["Results", "SentenceETM", "SentopicError", "inspect", "relabel", "rename", "run", "sweep"]
 
 # Imported on first use, so that a query does not wait for torch, nor a model for Prefect.
 _HOMES = {
@@ -17,6 +18,8 @@ _HOMES = {
     "SentenceETM": "sentopic.core.estimator",
     "SentopicError": "sentopic.core.errors",
     "inspect": "sentopic.flows.launch",
+    "relabel": "sentopic.flows.launch",
+    "rename": "sentopic.infra.curation",
     "run": "sentopic.flows.launch",
     "sweep": "sentopic.flows.launch",
 }

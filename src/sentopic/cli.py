@@ -51,7 +51,12 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
     sources = argparse.ArgumentParser(add_help=False)
-    sources.add_argument("sources", nargs="+", metavar="SOURCE", help="A file, folder or glob, local or s3://.")
+    sources.add_argument(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="A file, folder or glob, local or s3://. {date} lists only recent days.",
+    )
     settings = sources.add_argument_group("settings", Settings.__doc__)
     for name, field in Settings.model_fields.items():
         settings.add_argument("--" + name.replace("_", "-"), help=field.description)
@@ -68,8 +73,14 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("--all", action="store_true", help="Read everything, however long that takes.")
     inspect.add_argument("--format", choices=["text", "json"], default="text")
 
-    topics = commands.add_parser("topics", parents=[store], help="List the topics.")
+    relabel = commands.add_parser(
+        "relabel", parents=[store, cluster], help="Label all stored sentences with the current model."
+    )
+    relabel.set_defaults(command=_relabel)
+
+    topics = commands.add_parser("topics", parents=[store], help="List the topics, or rename one.")
     topics.set_defaults(command=_topics)
+    topics.add_argument("change", nargs="*", metavar="rename ID NAME", help="Give a topic a name that lasts.")
 
     sql = commands.add_parser("sql", parents=[store, output], help="Query the tables with DuckDB.")
     sql.set_defaults(command=_sql)
@@ -101,6 +112,14 @@ def _run(options: argparse.Namespace) -> None:
         options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **_settings(options)
     )
     print_lines(summary.lines())
+
+
+def _relabel(options: argparse.Namespace) -> None:
+    from sentopic.display import print_lines
+    from sentopic.flows.launch import relabel
+
+    _show_progress()
+    print_lines(relabel(options.store, scheduler=options.scheduler).lines())
 
 
 def _inspect(options: argparse.Namespace) -> None:
@@ -139,6 +158,13 @@ def _topics(options: argparse.Namespace) -> None:
     from sentopic.display import print_topics
     from sentopic.infra.results import Results
 
+    match options.change:
+        case ["rename", topic_id, name] if topic_id.isdecimal():
+            from sentopic.infra.curation import rename
+
+            rename(options.store, int(topic_id), name)
+        case [_, *_]:
+            raise SentopicError('To name a topic, give its id and the name in quotes: topics rename 3 "Oil prices"')
     print_topics(Results(options.store).topics())
 
 

@@ -10,7 +10,7 @@ from sentopic import SentenceETM, SentopicError
 from sentopic.core.encoding.coverage import Coverage, default_encoder
 from sentopic.core.encoding.identity import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, identify_encoder
 from sentopic.core.text.language import Languages, language_code
-from sentopic.core.topics.alignment import language_shifts
+from sentopic.core.topics.alignment import language_shift
 
 from newsroom import ABROAD, articles, articles_abroad
 
@@ -81,5 +81,4 @@ def test_a_languages_shift_is_found_from_shared_subjects_alone(subjects_abroad, 
     subjects, shift = np.eye(40)[:16] + np.eye(40)[17], 0.4 * np.eye(40)[16]
     means = np.concatenate([subjects[[*range(8)] * 40], subjects[[*subjects_abroad] * 25] + shift])
     noisy = (means + random.normal(0, 0.05, means.shape)).astype(np.float32)
-    shifts = language_shifts(noisy, np.repeat([0, 1], [320, 200]))
-    np.testing.assert_allclose(shifts, [0 * shift, shift * is_found], atol=0.06)
+    np.testing.assert_allclose(language_shift(noisy[320:], noisy[:320]), shift * is_found, atol=0.06)

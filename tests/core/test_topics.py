@@ -16,6 +16,7 @@ from sentopic.core.topics import train as train_module
 from sentopic.core.topics.lexicon import Lexicon
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Description, Event, Profile, Registry
+from sentopic.core.topics.succession import match
 from sentopic.core.topics.train import train
 
 
@@ -23,21 +24,25 @@ def described(*words):
     return [Profile(label=word, description=Description(words=[word], weights=[1], coherence=0)) for word in words]
 
 
+def succeeded(registry, profiles, overlap):
+    return registry.succeed(profiles, match(np.array(overlap)), np.array(overlap))
+
+
 def test_ids_follow_the_sentences_and_are_never_reused():
-    first, _ = Registry().succeed(described("a", "b", "c"), np.zeros((0, 3), int))
-    second, events = first.succeed(described("c", "a"), np.array([[0, 90], [3, 7], [80, 0]]))
+    first, _ = Registry().succeed(described("a", "b", "c"), {}, np.zeros((0, 3), int))
+    second, events = succeeded(first, described("c", "a"), [[0, 90], [3, 7], [80, 0]])
     assert second.row_ids == [2, 0]
     assert events == [Event(topic_id=1, event="retirement", other_topic_id=0)]
-    third, events = second.succeed(described("c", "a", "a"), np.array([[80, 0, 0], [0, 30, 60]]))
+    third, events = succeeded(second, described("c", "a", "a"), [[80, 0, 0], [0, 30, 60]])
     assert third.row_ids == [2, 3, 0]
-    assert events == [Event(topic_id=3, event="birth")]
+    assert events == [Event(topic_id=3, event="birth", other_topic_id=0)]
     assert [topic.status for topic in third.topics] == ["active", "retired", "active", "active"]
 
 
 def test_background_is_listed_after_every_subject_however_large():
     filler, small, large = described("a", "b", "c")
     registry, _ = Registry().succeed(
-        [filler.model_copy(update={"status": "background"}), small, large], np.zeros((0, 3))
+        [filler.model_copy(update={"status": "background"}), small, large], {}, np.zeros((0, 3))
     )
     assert registry.row_ids == [2, 0, 1]
     assert [topic.label for topic in registry.with_sizes({0: (1, 1), 1: (5, 5), 2: (9, 9)}).current] == ["c", "b", "a"]

@@ -1,0 +1,58 @@
+"""The last 30 days of a store: what a birth relabels, and what a night is compared with."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
+
+RECENT_DAYS = 30
+DATING_COLUMNS = ["published_at", "file_time"]
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+class Latest(BaseModel, frozen=True):
+    """The last days of some articles. An undated one goes by its file's time."""
+
+    dated: date | None = None
+    undated: date | None = None
+
+    @classmethod
+    def of(cls, articles: pa.Table) -> Self:
+        dated, undated = (pc.max(days).as_py() for days in _days(articles))
+        return cls(dated=dated, undated=undated)
+
+    @classmethod
+    def among(cls, parts: Sequence["Latest"]) -> Self:
+        dated, undated = [part.dated for part in parts], [part.undated for part in parts]
+        return cls(dated=max(filter(None, dated), default=None), undated=max(filter(None, undated), default=None))
+
+
+class Window(BaseModel, frozen=True):
+    since: date
+    undated_since: date
+
+    @classmethod
+    def before(cls, latest: Latest) -> Self:
+        """An old archive's last days are its own, but a date in the future does not move them."""
+        length = timedelta(RECENT_DAYS)
+        end = min(max(latest.dated or date.max, date.min + length), today())
+        return cls(since=end - length, undated_since=today() - length)
+
+    def reaches(self, latest: Latest) -> bool:
+        return (latest.dated or date.min) >= self.since or (latest.undated or date.min) >= self.undated_since
+
+    def holds(self, articles: pa.Table) -> pa.ChunkedArray:
+        dated, undated = _days(articles)
+        return pc.coalesce(pc.greater_equal(dated, self.since), pc.greater_equal(undated, self.undated_since))
+
+
+def _days(articles: pa.Table) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """For each article, one of the two is null."""
+    published, filed = (articles[name].cast(pa.date32()) for name in DATING_COLUMNS)
+    return published, pc.if_else(published.is_null(), filed, None)

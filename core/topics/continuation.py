@@ -1,0 +1,74 @@
+"""A fitted model trained on, with every topic in its place."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import torch
+from numpy.typing import NDArray
+
+from sentopic.core.model.corpus import Sample
+from sentopic.core.model.novelty import new_subjects
+from sentopic.core.model.partition import choose_topics, partition_documents
+from sentopic.core.model.resume import Way, resume
+from sentopic.core.model.sentence_model import SentenceModel
+from sentopic.core.model.trainer import Step
+from sentopic.core.topics.succession import match, overlaps
+from sentopic.core.topics.topic_model import TopicModel
+from sentopic.core.topics.train import Training, described
+
+_MOST_REGROUPED, _MOST_MOVED = 0.015, 0.035  # of the past's sentences, in a night without a birth
+_WEIGHTS_OF_A_NIGHT = (1, 0.3, 0.05)
+
+
+class Continuation:
+    """`current`, with the words of `sentences` added, and ready to be trained on them."""
+
+    def __init__(self, current: TopicModel, sentences: pa.Table, seed: int) -> None:
+        self._current, self._sentences, self._seed = current, sentences, seed
+        counts = current.model.word_counts.sum(dim=0).cpu().numpy()
+        self._lexicon, columns = current.lexicon.grown(sentences, counts)
+        self._model = current.model.with_words(columns, self._lexicon.vocabularies)
+        centre = current.model.centre
+        self._sample = Sample(self._lexicon.training_corpus(sentences), centre.device, centre)
+
+    def night(self, night: int, is_whole: bool) -> Training:
+        """With a topic for each new subject. `is_whole` says that the sentences are all that the store has."""
+        nights, corpus = self._lexicon.subject_matter(self._sentences)["night"].to_numpy(), self._sample.corpus
+        by_article = nights[np.cumsum(corpus.lengths) - 1]
+        subjects = new_subjects(self._sample.document_means, by_article, self._model.gaussians.means)
+        newcomers, is_past = [members[corpus.document_numbers()] for members in subjects], nights < night
+        ways = [Way(weights=np.float32(weight) * ~is_past) for weight in _WEIGHTS_OF_A_NIGHT]
+        if is_whole:
+            may_regroup = self._model.preset.starts_from_documents
+            ways.insert(0, Way(most_regrouped=int(_MOST_REGROUPED * is_past.sum()) * may_regroup))
+
+        before = self._model.best_rows(self._sample.batches)[0]
+        for way in ways:  # ever more cautious
+            model, history = resume(self._model, self._sample, self._seed, newcomers, way)
+            rows = model.best_rows(self._sample.batches)[0]
+            if newcomers or (rows != before)[is_past].sum() <= _MOST_MOVED * is_past.sum():
+                break
+        return self._described(model, history, rows)
+
+    def grown(self, n_sentences: int) -> Training | None:
+        """With as many topics as a fresh fit would choose for `n_sentences`, unless it has them already."""
+        n_topics, wanted = self._model.shape.n_topics, choose_topics(self._sample, n_sentences, self._seed)
+        if wanted <= n_topics:
+            return None
+        fresh = partition_documents(self._sample, wanted, torch.Generator().manual_seed(self._seed)).cpu().numpy()
+        overlap = overlaps(self._model.best_rows(self._sample.batches)[0], fresh, (n_topics, fresh.max() + 1))
+        unmatched = sorted(set(np.unique(fresh).tolist()) - set(match(overlap)), key=lambda row: -overlap[:, row].sum())
+        if not unmatched:
+            return None
+        newcomers = [fresh == row for row in unmatched[: wanted - n_topics]]
+        model, history = resume(self._model, self._sample, self._seed, newcomers)
+        return self._described(model, history, model.best_rows(self._sample.batches)[0])
+
+    def _described(self, model: SentenceModel, history: list[Step], rows: NDArray[np.int64]) -> Training:
+        inherited = {row: row for row in range(self._model.shape.n_topics)}
+        trained = replace(self._current, lexicon=self._lexicon, model=model)
+        registry, events = described(
+            trained, self._sentences, self._sample, rows, inherited, self._current, keeps_status=True
+        )
+        return Training(replace(trained, registry=registry), events, history, self._sentences)

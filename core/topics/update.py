@@ -1,0 +1,77 @@
+"""A night's training: the current model goes on with the new articles and its memory of the past."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sentopic.core.model.trainer import Step
+from sentopic.core.shards import EncodedShard
+from sentopic.core.topics.continuation import Continuation
+from sentopic.core.topics.gate import judge
+from sentopic.core.topics.memory import Memory, arriving, falls_to_hold_out, remembered
+from sentopic.core.topics.registry import Event
+from sentopic.core.topics.review import review
+from sentopic.core.topics.succession import overlaps
+from sentopic.core.topics.topic_model import TopicModel
+from sentopic.core.topics.train import draw_sample
+from sentopic.core.topics.verdict import Verdict
+
+_GROWTH_BETWEEN_REVIEWS = 2
+_MOST_CHANGE_IN_A_TREND = 0.05  # sentences gained and lost, for each that a topic had
+
+
+@dataclass(frozen=True)
+class Update:
+    topic_model: TopicModel  # the current one, unless the verdict promotes
+    memory: Memory
+    verdict: Verdict
+    history: list[Step]
+    events: list[Event]
+    moved: float  # the share of the remembered sentences that now have another topic
+    reshaped: list[int]  # after a birth, the ids of the topics whose trends it breaks
+
+
+def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], new: Sequence[EncodedShard]) -> Update:
+    """Of `stored`, only the sizes are needed, except on a night that reviews the topics."""
+    n_topics, n_sentences = current.model.shape.n_topics, sum(shard.n_sentences for shard in (*stored, *new))
+    night = int(memory.sentences["night"].to_numpy().max(initial=0)) + 1
+    seed = (current.recipe.seed + night) % 2**63
+    tonight = draw_sample(new, [n_topics], seed)
+    # Corrections may have left the memory with nothing to train on.
+    may_hold_out = not memory.sentences["is_held_out"].to_numpy().all()
+    pool = pa.concat_tables([memory.sentences, arriving(tonight, night, falls_to_hold_out(tonight) & may_hold_out)])
+    is_held_out = pool["is_held_out"].to_numpy()
+
+    continuation = Continuation(current, pool.filter(~is_held_out), seed)
+    candidates = [continuation.night(night, is_whole=len(pool) >= n_sentences)]
+    n_reviewed = memory.n_sentences_reviewed
+    if n_sentences >= _GROWTH_BETWEEN_REVIEWS * n_reviewed:
+        candidates += review(candidates[0], pool, [*stored, *new])
+        n_reviewed = n_sentences
+
+    for candidate in reversed(candidates):
+        if (verdict := judge(current, candidate.topic_model, pool.filter(is_held_out))).promotes:
+            break
+    chosen, events = (candidate.topic_model, candidate.events) if verdict.promotes else (current, [])
+    rows, n_past = chosen.rows(pool)[0], len(memory.sentences)
+    before = np.array(current.registry.row_ids)[current.rows(memory.sentences)[0]]
+    after = np.array(chosen.registry.row_ids)[rows[:n_past]]
+    return Update(
+        topic_model=chosen,
+        memory=Memory(remembered(pool, rows, chosen.model.shape.n_topics), n_reviewed),
+        verdict=verdict,
+        history=candidate.history,
+        events=events,
+        moved=float((before != after).sum() / max(n_past, 1)),
+        reshaped=sorted({*_reshaped(before, after), *(event.topic_id for event in events)}) if events else [],
+    )
+
+
+def _reshaped(before: NDArray[np.int64], after: NDArray[np.int64]) -> list[int]:
+    n_ids = int(max(before.max(initial=0), after.max(initial=0))) + 1
+    overlap = overlaps(before, after, (n_ids, n_ids))
+    changed = overlap.sum(axis=0) + overlap.sum(axis=1) - 2 * overlap.diagonal()
+    return list(np.flatnonzero(changed > _MOST_CHANGE_IN_A_TREND * overlap.sum(axis=1)).tolist())

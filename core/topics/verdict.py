@@ -1,0 +1,28 @@
+"""The promotion gate's finding. Kept apart from the gate, so that reporting it needs no torch."""
+
+import math
+from dataclasses import dataclass
+
+_STANDARD_ERRORS = 2
+
+
+@dataclass(frozen=True)
+class Verdict:
+    n_articles: int  # held out
+    gain: float  # of the new model, in embedding log-likelihood per sentence
+    standard_error: float
+
+    @property
+    def promotes(self) -> bool:
+        return math.isfinite(self.gain) and self.gain >= -_STANDARD_ERRORS * self.standard_error
+
+    @property
+    def reason(self) -> str:
+        if not math.isfinite(self.gain):
+            return "its parameters or its likelihood are not finite"
+        if self.n_articles < 2:
+            return "too few articles are held out to compare"
+        return (
+            f"log-likelihood {self.gain:+.2f} per sentence, with a standard error of {self.standard_error:.2f}, "
+            f"on {self.n_articles:,} held-out articles"
+        )

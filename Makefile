@@ -4,7 +4,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test lint bench quality data dictionary constraints
+.PHONY: install demo test lint bench quality replay data dictionary constraints
 
 install: $(VENV)/installed
 
@@ -29,6 +29,10 @@ bench: install data
 quality: install data
 	$(BIN)/python benchmarks/quality.py "$(DATA)"
 	$(BIN)/python benchmarks/languages.py "$(DATA)"
+
+replay: install data
+	$(BIN)/python benchmarks/replay.py "$(DATA)"
+	$(BIN)/python benchmarks/ageing.py "$(DATA)"
 
 data:
 	@test -n "$(DATA)" || { echo "Name the folder of corpora: make $(MAKECMDGOALS) DATA=FOLDER" >&2; exit 1; }

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import duckdb
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from sentopic.core.tables import Table
@@ -39,12 +40,18 @@ def scan(store: Store, files: Sequence[StoredFile]) -> str:
 
 
 def create_view(
-    database: DuckDBPyConnection, name: str, table: Table, store: Store, files: Sequence[StoredFile]
+    database: DuckDBPyConnection,
+    name: str,
+    table: Table,
+    store: Store,
+    files: Sequence[StoredFile],
+    with_filename: bool = False,
 ) -> None:
     if files:
-        database.execute(f"CREATE VIEW {name} AS FROM {scan(store, files)}")
+        database.execute(f"CREATE VIEW {name} AS SELECT *{', filename' * with_filename} FROM {scan(store, files)}")
     else:
-        database.register(name, table.schema.empty_table())
+        schema = table.schema.append(pa.field("filename", pa.string())) if with_filename else table.schema
+        database.register(name, schema.empty_table())
 
 
 def _literal(text: str) -> str:

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.recency import Latest
 from sentopic.core.records.packing import pack_shards
-from sentopic.core.records.resolve import Tally, resolve
+from sentopic.core.records.resolve import Tally, related_files, resolve
 from sentopic.core.shards import ARTICLES, SIGHTINGS, STAGED
 from sentopic.core.tables import REJECTS, SOURCE_FILES
 from sentopic.infra.database import connect, create_view, scan
@@ -39,9 +39,13 @@ def resolve_records(
             ("staged_articles", STAGED, read.articles),
             ("staged_rejects", REJECTS, read.rejects),
             ("staged_files", SOURCE_FILES, read.source_files),
-            *((f"stored_{t.name}", t, base.files_of(t.name) if base else []) for t in (ARTICLES, REJECTS, SIGHTINGS)),
+            *((f"stored_{t.name}", t, base.files_of(t.name) if base else []) for t in (REJECTS, SIGHTINGS)),
         ]:
             create_view(database, name, table, store, files)
+        create_view(database, "stored_articles", ARTICLES, store, _article_files(stored), with_filename=True)
+        names = set(map(_shard_name, related_files(database)))
+        related = [shard for shard in stored if shard.name in names]
+        create_view(database, "related_articles", ARTICLES, store, _article_files(related))
         resolution = resolve(database, coverage, run_id)
 
         encoded: list[Shard] = []
@@ -59,9 +63,9 @@ def resolve_records(
         ledger: pa.Table = database.sql("FROM staged_files ORDER BY source_file").to_arrow_table()
         appended = {REJECTS: resolution.rejects, SIGHTINGS: resolution.sightings, SOURCE_FILES: ledger}
         return ResolveReceipt(
-            shards=encoded + _link_copies(database, store, copies, stored + encoded),
+            shards=encoded + _link_copies(database, store, copies, related + encoded),
             tally=resolution.tally,
-            outdated=_outdated(database, store, stored) if len(leaving) else [],
+            outdated=sorted({_shard_name(file) for (file,) in database.sql("SELECT filename FROM leaving").fetchall()}),
             leaving=staging.put(leaving),
             appended={table.name: staging.put(table.conform(rows)) for table, rows in appended.items()},
         )
@@ -73,7 +77,7 @@ def _link_copies(database: DuckDBPyConnection, store: Store, copies: list[Shard]
         return []
     pairs = database.sql(f"""
         SELECT later.filename, list(DISTINCT earlier.filename)
-        FROM {_articles(store, copies)} AS later JOIN {_articles(store, others)} AS earlier
+        FROM {scan(store, _article_files(copies))} AS later JOIN {scan(store, _article_files(others))} AS earlier
             ON earlier.doc_id = later.copy_of AND earlier.copy_of IS NULL
         GROUP BY 1
     """).fetchall()
@@ -81,13 +85,8 @@ def _link_copies(database: DuckDBPyConnection, store: Store, copies: list[Shard]
     return [shard.model_copy(update={"copies_of": names[shard.name]}) for shard in copies]
 
 
-def _outdated(database: DuckDBPyConnection, store: Store, stored: list[Shard]) -> list[str]:
-    query = f"SELECT DISTINCT filename FROM {_articles(store, stored)} WHERE doc_id IN (SELECT doc_id FROM leaving)"
-    return sorted(_shard_name(file) for (file,) in database.sql(query).fetchall())
-
-
-def _articles(store: Store, shards: list[Shard]) -> str:
-    return scan(store, [shard.files[ARTICLES.name] for shard in shards])
+def _article_files(shards: list[Shard]) -> list[StoredFile]:
+    return [shard.files[ARTICLES.name] for shard in shards]
 
 
 def _shard_name(file: str) -> str:

@@ -102,7 +102,8 @@ class Trainer:
         model.gaussians.update(statistics.moments)
         word_loss = self._fit_words(statistics.word_counts, _WORD_STEPS)
         network_loss, divergence = self._fit_network(fresh_draws, _NETWORK_STEPS)
-        if model.preset.learns_from_context:
+        # Beside Gaussians that hardly answer to the sample, W would draw ever more of it to a few topics.
+        if model.preset.learns_from_context and not self._counted:
             model.correction += (gradient / n_sentences - self._ridge * model.correction) @ self._inverse_hessian
         self._set_stay(1 - (float(fresh_draws.sum()) - n_documents) / max(n_sentences - n_documents, 1))
         return Step(

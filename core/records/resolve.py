@@ -1,8 +1,8 @@
 """What becomes of the records just read: repeats, corrections, copies, new text, or rejects for their language.
 
 The work is done in DuckDB, on keys until the last step, so that it spills to disk and not into memory.
-The connection offers the views staged_articles, staged_rejects, staged_files, stored_articles,
-stored_rejects and stored_sightings. A record is known by its record_hash throughout.
+The connection offers the views staged_articles, staged_rejects, staged_files, stored_articles (with each
+row's filename), stored_rejects and stored_sightings. A record is known by its record_hash throughout.
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.records.near_copies import find_near_copies
+from sentopic.core.records.similarity import BANDS
 from sentopic.core.records.versions import settle_versions
 from sentopic.core.shards import SIGHTINGS
 from sentopic.core.tables import REJECTS
@@ -26,8 +27,24 @@ CREATE TEMP TABLE staged AS
 SELECT {_KEYS}, updated_at, file_time, position, length(text) AS length
 FROM staged_articles SEMI JOIN sound_files USING (source_file);
 CREATE TEMP TABLE sound_rejects AS FROM staged_rejects WHERE record IS NULL OR source_file IN (FROM sound_files);
-CREATE TEMP TABLE stored AS SELECT {_KEYS}, updated_at, file_time FROM stored_articles;
 CREATE TEMP TABLE sightings AS FROM stored_sightings
+"""
+
+# An article that may be corrected brings in those like it too, since its copies would be placed afresh.
+_RELATED = f"""
+CREATE TEMP TABLE all_stored AS SELECT {_KEYS}, updated_at, file_time, filename FROM stored_articles;
+CREATE TEMP TABLE probes AS
+SELECT record_hash, text_hash, sketch FROM staged
+UNION ALL SELECT record_hash, text_hash, sketch FROM all_stored
+WHERE doc_id IN (SELECT doc_id FROM staged) OR source_id IN (SELECT source_id FROM staged)
+    OR url IN (SELECT url FROM staged);
+CREATE TEMP TABLE banding AS
+SELECT DISTINCT place FROM (SELECT rowid AS place, unnest({BANDS}) AS band FROM all_stored)
+SEMI JOIN (SELECT unnest({BANDS}) AS band FROM probes WHERE EXISTS (FROM all_stored)) USING (band);
+CREATE TEMP TABLE stored AS FROM all_stored
+WHERE record_hash IN (SELECT record_hash FROM probes) OR text_hash IN (SELECT text_hash FROM probes)
+    OR rowid IN (FROM banding);
+DROP TABLE all_stored
 """
 
 # A record that has been seen before is a repeat even if its article has since been corrected. Otherwise a file
@@ -55,7 +72,7 @@ UNION ALL BY NAME SELECT *, false AS is_stored FROM unseen WHERE is_covered;
 
 CREATE TEMP VIEW whole_records AS
 SELECT staged_articles.* EXCLUDE (position) FROM staged_articles SEMI JOIN unseen USING (source_file, position)
-UNION ALL BY NAME FROM stored_articles;
+UNION ALL BY NAME FROM related_articles;
 CREATE TEMP VIEW texts AS SELECT record_hash, text FROM whole_records
 """
 
@@ -66,7 +83,7 @@ SELECT doc_id, record_hash, published_at, duplicate_of IS NULL AS was_first FROM
 WHERE doc_id IN (SELECT doc_id FROM verdicts WHERE is_kept);
 
 CREATE TEMP TABLE leaving AS
-SELECT doc_id, record_hash FROM stored
+SELECT doc_id, record_hash, filename FROM stored
 WHERE doc_id IN (SELECT doc_id FROM replaced) OR copy_of IN (SELECT doc_id FROM replaced);
 
 CREATE TEMP TABLE arrivals AS
@@ -163,9 +180,21 @@ class Resolution:
     sightings: pa.Table
 
 
-def resolve(database: DuckDBPyConnection, coverage: Coverage, run_id: str) -> Resolution:
-    """Also leaves the tables `placed`, of the articles to be stored, and `leaving`, of those to be taken out."""
+def related_files(database: DuckDBPyConnection) -> list[str]:
+    """Those with an article that a staged record could repeat, correct or copy. Only their texts need be read.
+
+    Leaves the keys of these articles in the table `stored`.
+    """
     database.execute(_INPUTS)
+    database.execute(_RELATED)
+    return [file for (file,) in database.sql("SELECT DISTINCT filename FROM stored").fetchall()]
+
+
+def resolve(database: DuckDBPyConnection, coverage: Coverage, run_id: str) -> Resolution:
+    """After `related_files`, whose rows the view related_articles must offer.
+
+    Leaves the tables `placed`, of the articles to be stored, and `leaving`, of those to be taken out.
+    """
     database.execute(_UNSEEN, {"main": coverage.main, "covered": coverage.languages})
     database.execute(_VIEWS)
     settle_versions(database)

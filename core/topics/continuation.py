@@ -17,7 +17,7 @@ from sentopic.core.topics.succession import match, overlaps
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import Training, described
 
-_MOST_REGROUPED, _MOST_MOVED = 0.015, 0.035  # of the past's sentences, in a night without a birth
+_MOST_REGROUPED, _MOST_MOVED = 0.015, 0.03  # of the past's sentences, in a night without a birth
 _WEIGHTS_OF_A_NIGHT = (1, 0.3, 0.05)
 
 

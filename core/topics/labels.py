@@ -37,7 +37,7 @@ def labels(topics: Sequence[Mapping[str, float]], kept: Mapping[int, str] = {}) 
 
 
 def is_made_of(label: str, terms: Sequence[str]) -> bool:
-    return _key(label.split(_AND)) <= _key(terms)
+    return _key(re.split(f"{_AND}|, ", label)) <= _key(terms)
 
 
 def _candidates(scores: Mapping[str, float]) -> Iterator[tuple[str, ...]]:

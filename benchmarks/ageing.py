@@ -1,0 +1,112 @@
+"""What a store's size and age cost: a night on one 100 times larger, and queries after a year of nights."""
+
+import os
+import shutil
+import statistics
+import time
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from sentopic import Results
+from sentopic.core.text.clean import clean_text
+from sentopic.core.text.segment import segment
+
+from corpora import read_corpus
+from pipeline import timed
+from rehearsal import Articles, Rehearsal, on_day, rehearsal
+from trials import argument_parser, print_header, print_row
+
+NIGHT = 500
+QUERIES = {
+    "Sentences by topic": "SELECT topic_id, count(*) FROM sentences GROUP BY 1",
+    "A join of three tables": """SELECT label, published_at::DATE, count(*)
+        FROM sentences JOIN documents USING (doc_id) JOIN topics USING (topic_id) GROUP BY ALL""",
+    "A search of the text": "SELECT doc_id FROM sentences WHERE text ILIKE '%coffee%'",
+    "Trends": "SELECT topic_id, max(share) FROM topic_trends GROUP BY 1",
+    "Runs and their files": "SELECT count(*) FROM runs JOIN source_files USING (run_id)",
+}
+
+
+def main() -> None:
+    parts = {"size": night_by_size, "year": queries_after_a_year}
+    parser = argument_parser(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--small", type=int, default=1000, help="the articles of the smaller store")
+    parser.add_argument("--per-night", type=int, default=10, help="the articles in each night of the year")
+    options = parser.parse_args()
+    articles = read_corpus(options.data, "reuters")
+    articles = [articles[index] for index in np.random.default_rng(0).permutation(len(articles))]
+    with rehearsal(options.cache) as stage:
+        for name in options.parts:
+            parts[name](stage, articles, options)
+            print()
+
+
+def night_by_size(stage: Rehearsal, articles: Articles, options: Namespace) -> None:
+    """The timed night is the plain command in a fresh process, with its own servers and the real encoder."""
+    source = stage.source(on_day(articles[:NIGHT], 365))
+    stores = {size: stage.new_store() for size in (options.small, 100 * options.small)}
+    for size, store in stores.items():
+        stage.night(store, _made_up(articles[NIGHT:], size))
+
+    seconds: dict[int, list[tuple[float, str]]] = {size: [] for size in stores}
+    for _ in range(3):  # in turns
+        for size, store in stores.items():
+            copy = shutil.copytree(store, stage.new_store(), copy_function=os.link)
+            seconds[size].append(timed("-m", "sentopic", "run", str(source), "--store", str(copy)))
+    print_header("Articles stored", "Sentences", "Topics", "Seconds", "Ratio", "By stage")
+    for size, store in stores.items():
+        (median, output), topics = sorted(seconds[size])[1], Results(store).topics()
+        [stages] = [line.removeprefix("Seconds: ") for line in output.splitlines() if line.startswith("Seconds")]
+        ratio = median / sorted(seconds[options.small])[1][0]
+        print_row(
+            f"{size:,}",
+            f"{topics['n_sentences'].to_numpy().sum():,}",
+            len(topics),
+            f"{median:.1f}",
+            f"{ratio:.2f}",
+            stages,
+        )
+
+
+def queries_after_a_year(stage: Rehearsal, articles: Articles, options: Namespace) -> None:
+    nights = [on_day(articles[day * options.per_night :][: options.per_night], day) for day in range(366)]
+    aged, at_once = stage.new_store(), stage.new_store()
+    for night in nights:
+        stage.night(aged, night, topics=10)
+    stage.night(at_once, [article for night in nights for article in night], topics=10)
+
+    print_header("Query", "After 365 nights, ms", "Loaded at once, ms", "Ratio")
+    for name, query in QUERIES.items():
+        rounds = [[_milliseconds(store, query) for store in (aged, at_once)] for _ in range(21)]
+        one, other = map(statistics.median, zip(*rounds, strict=True))
+        print_row(name, f"{one:.0f}", f"{other:.0f}", f"{one / other:.2f}")
+    print_row("Files in `tables/`", *(len(list(store.glob("tables/*/*"))) for store in (aged, at_once)), "")
+
+
+def _made_up(articles: Articles, count: int) -> Articles:
+    """Over a year. Each joins the openings of three real articles, so that its embeddings are in the cache."""
+    texts = (
+        {"doc_id": str(n), "text": clean_text(a["text"])[0], "sentence_lengths": None, "language": "en"}
+        for n, a in enumerate(articles)
+    )
+    split = segment(texts).group_by("doc_id", use_threads=False).aggregate([("text", "list")])["text_list"].to_pylist()
+    return [
+        on_day(
+            [{"id": f"made-{number}", "text": [sentence for part in parts for sentence in split[part][:3]]}],
+            number * 365 // count,
+        )[0]
+        for number, parts in enumerate(np.random.default_rng(0).integers(len(split), size=(count, 3)))
+    ]
+
+
+def _milliseconds(store: Path, query: str) -> float:
+    started = time.perf_counter()
+    Results(store).sql(query)
+    return 1000 * (time.perf_counter() - started)
+
+
+if __name__ == "__main__":
+    main()

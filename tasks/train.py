@@ -97,5 +97,5 @@ def _keep(store: Store, memory: "Memory") -> StoredMemory:
     return StoredMemory(file=file, n_sentences_reviewed=memory.n_sentences_reviewed)
 
 
-def _stage(staging: Staging, history: list["Step"]) -> StoredFile:
-    return staging.put(pa.Table.from_pylist([step._asdict() for step in history]))
+def _stage(staging: Staging, history: list["Step"]) -> StoredFile | None:
+    return staging.put(pa.Table.from_pylist([step._asdict() for step in history])) if history else None

@@ -10,14 +10,17 @@ from scipy.special import betaincinv
 from torch import Tensor
 from torch.nn import functional
 
+from sentopic.core.model.clustering import Points, cluster, sums_by
+
 _FEWEST_ARTICLES, _FEWEST_IN_A_CORE = 12, 8
 _LEAST_SHARE, _AVERAGE_TOPICS_ENOUGH = 0.05, 2  # of the recent articles; a smaller group is only one of their stories
 _MOST_LIKENESS = 0.65  # the cosine with the nearest topic, past which a group is only a surge in that topic
 _LEAST_RISE, _RISE_PER_LIKENESS = 2, 10  # the nearer a group is to a topic, the more it must have risen
 _RISK = 0.01  # that the true rise is less than the one stated
 _NEIGHBOURS, _SEEDS, _MOST_SEEDS_TRIED, _STEPS = 8, 24, 2000, 12
-_MOST_SUBJECTS = 5  # in a night
-_WIDENING = 3
+_MOST_SUBJECTS = 5  # the search ends once a night has this many
+_WIDENING = 1.6
+_MOST_LIKENESS_OF_TWO = 0.4  # the halves of one subject are more alike than this
 
 
 class _Group(NamedTuple):
@@ -32,14 +35,24 @@ def new_subjects(articles: Tensor, nights: NDArray[np.int64], topics: Tensor) ->
     for window in _windows(nights):
         is_recent = torch.from_numpy(window).to(articles.device)
         while len(found) < _MOST_SUBJECTS and (groups := list(_groups(articles, is_recent, topics))):
-            found.append(max(groups, key=lambda group: group.rise).members)
-            topics = torch.cat([topics, functional.normalize(articles[found[-1]].sum(dim=0, keepdim=True), dim=1)])
+            for members in _subjects(articles, max(groups, key=lambda group: group.rise).members):
+                found.append(members)
+                topics = torch.cat([topics, functional.normalize(articles[members].sum(dim=0, keepdim=True), dim=1)])
     return [members.cpu().numpy() for members in found]
+
+
+def _subjects(articles: Tensor, members: Tensor) -> list[Tensor]:
+    """Subjects that come together make one group, since they are all unlike every topic."""
+    halves = cluster(Points(articles[members]), 2, torch.Generator().manual_seed(0))
+    centres = functional.normalize(sums_by(halves, articles[members]), dim=1)
+    if halves.bincount(minlength=2).min() < _FEWEST_ARTICLES or centres[0] @ centres[1] >= _MOST_LIKENESS_OF_TWO:
+        return [members]
+    return [own for half in (0, 1) for own in _subjects(articles, members.masked_scatter(members, halves == half))]
 
 
 def _windows(nights: NDArray[np.int64]) -> Iterator[NDArray[np.bool_]]:
     """Tonight, and then ever more of the last nights, since a subject may come a few articles at a time."""
-    least = _FEWEST_ARTICLES
+    least: float = _FEWEST_ARTICLES
     for number, night in enumerate(np.unique(nights)[:0:-1]):
         is_recent = nights >= night
         if number and is_recent.mean() > 0.5:

@@ -42,14 +42,15 @@ class Describer:
         self._by_document = self._counts(self._document, np.ones(len(self._document))).tocsc()
 
     def profiles(self, rows: NDArray[np.int64], n_topics: int, former: Mapping[int, Topic] = {}) -> list[Profile]:
-        """A row keeps the label of its `former` topic if a user gave it, or while its terms are among the top."""
+        """A row keeps the label of its `former` topic if a user gave it, or while its terms are among the top ten."""
         lists = self.top_terms(rows, n_topics)
+        weights = [{top.spelling.cased: top.weight for top in tops[:HEADLINE_WORDS]} for tops in lists]
         kept = {
             row: topic.label
             for row, topic in former.items()
-            if topic.is_named or not lists[row] or is_made_of(topic.label, [top.spelling.lower for top in lists[row]])
+            if topic.is_named or not lists[row] or is_made_of(topic.label, list(weights[row]))
         }
-        names = labels([{top.spelling.cased: top.weight for top in tops[:HEADLINE_WORDS]} for tops in lists], kept)
+        names = labels(weights, kept)
         background = find_background(self._corpus, self._likenesses, rows, n_topics)
         return [
             Profile(

@@ -6,14 +6,14 @@ import torch
 from numpy.typing import NDArray
 
 from sentopic.core.topics.topic_model import TopicModel
-from sentopic.core.topics.verdict import Verdict
+from sentopic.core.topics.verdict import NOT_FINITE, Verdict
 
 
 def judge(current: TopicModel, candidate: TopicModel, held_out: pa.Table) -> Verdict:
     """Articles are paired, and not sentences, because those of one article are far from independent."""
     n_articles = int((held_out["sentence_index"].to_numpy() == 0).sum())
     if not all(tensor.isfinite().all() for tensor in candidate.model.state_dict().values()):
-        return Verdict(n_articles, float("nan"), float("nan"))
+        return NOT_FINITE
     if not n_articles:
         return Verdict(0, 0, 0)
     boilerplate = current.lexicon.boilerplate + candidate.lexicon.boilerplate  # both must judge the same sentences

@@ -1,10 +1,12 @@
 """A night's training: the current model goes on with the new articles and its memory of the past."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import torch
 from numpy.typing import NDArray
 
 from sentopic.core.model.trainer import Step
@@ -16,8 +18,8 @@ from sentopic.core.topics.registry import Event
 from sentopic.core.topics.review import review
 from sentopic.core.topics.succession import overlaps
 from sentopic.core.topics.topic_model import TopicModel
-from sentopic.core.topics.train import draw_sample
-from sentopic.core.topics.verdict import Verdict
+from sentopic.core.topics.train import Training, draw_sample
+from sentopic.core.topics.verdict import NOT_FINITE, Verdict
 
 _GROWTH_BETWEEN_REVIEWS = 2
 _MOST_CHANGE_IN_A_TREND = 0.05  # sentences gained and lost, for each that a topic had
@@ -45,17 +47,15 @@ def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], 
     pool = pa.concat_tables([memory.sentences, arriving(tonight, night, falls_to_hold_out(tonight) & may_hold_out)])
     is_held_out = pool["is_held_out"].to_numpy()
 
-    continuation = Continuation(current, pool.filter(~is_held_out), seed)
-    candidates = [continuation.night(night, is_whole=len(pool) >= n_sentences)]
-    n_reviewed = memory.n_sentences_reviewed
-    if n_sentences >= _GROWTH_BETWEEN_REVIEWS * n_reviewed:
-        candidates += review(candidates[0], pool, [*stored, *new])
-        n_reviewed = n_sentences
+    candidates, n_reviewed = list[Training](), memory.n_sentences_reviewed
+    with suppress(torch.linalg.LinAlgError):  # how training ends once a number is not finite
+        continuation = Continuation(current, pool.filter(~is_held_out), seed)
+        candidates.append(continuation.night(night, is_whole=len(pool) >= n_sentences))
+        if n_sentences >= _GROWTH_BETWEEN_REVIEWS * n_reviewed:
+            n_reviewed = n_sentences
+            candidates += review(candidates[0], pool, [*stored, *new])
 
-    for candidate in reversed(candidates):
-        if (verdict := judge(current, candidate.topic_model, pool.filter(is_held_out))).promotes:
-            break
-    chosen, events = (candidate.topic_model, candidate.events) if verdict.promotes else (current, [])
+    verdict, (chosen, events, history, _) = _best(current, candidates, pool.filter(is_held_out))
     rows, n_past = chosen.rows(pool)[0], len(memory.sentences)
     before = np.array(current.registry.row_ids)[current.rows(memory.sentences)[0]]
     after = np.array(chosen.registry.row_ids)[rows[:n_past]]
@@ -63,11 +63,20 @@ def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], 
         topic_model=chosen,
         memory=Memory(remembered(pool, rows, chosen.model.shape.n_topics), n_reviewed),
         verdict=verdict,
-        history=candidate.history,
+        history=history,
         events=events,
         moved=float((before != after).sum() / max(n_past, 1)),
         reshaped=sorted({*_reshaped(before, after), *(event.topic_id for event in events)}) if events else [],
     )
+
+
+def _best(current: TopicModel, candidates: list[Training], held_out: pa.Table) -> tuple[Verdict, Training]:
+    """The last candidate that passes the gate, or else the current model."""
+    verdict = NOT_FINITE
+    for candidate in reversed(candidates):
+        if (verdict := judge(current, candidate.topic_model, held_out)).promotes:
+            return verdict, candidate
+    return verdict, Training(current, [], [], held_out[:0])
 
 
 def _reshaped(before: NDArray[np.int64], after: NDArray[np.int64]) -> list[int]:

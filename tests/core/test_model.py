@@ -88,6 +88,13 @@ def test_the_gaussians_match_a_full_eigendecomposition(weighted_points):
         np.testing.assert_allclose(density[:, topic], expected.logpdf(x), atol=2e-3)
 
 
+def test_a_gaussians_own_moments_give_it_back(weighted_points):
+    gaussians = fitted_gaussians(*weighted_points)
+    before = gaussians.log_density(weighted_points[0])
+    gaussians.update(gaussians.own_moments(gaussians.bases))
+    torch.testing.assert_close(gaussians.log_density(weighted_points[0]), before, rtol=0, atol=2e-3)
+
+
 def test_a_topic_with_no_sentence_stays_finite(weighted_points):
     x, posteriors = weighted_points
     assert fitted_gaussians(x, posteriors * torch.tensor([1, 0])).log_density(x).isfinite().all()

@@ -5,17 +5,14 @@ import json
 
 import pytest
 
-from sentopic import Results, SentopicError
+from sentopic import SentopicError
 from sentopic.core.encoding.identity import MULTILINGUAL_ENCODER
 from sentopic.flows.stages import Stages
 from sentopic.infra.locations import create, filesystem
 
 import saved_files as saved
 from newsroom import articles, articles_abroad, json_lines
-
-
-def rows(store, query):
-    return [tuple(row.values()) for row in Results(store).sql(query).to_pylist()]
+from queries import rows
 
 
 def write(path, records):

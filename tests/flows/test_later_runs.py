@@ -13,10 +13,7 @@ from sentopic.infra.store import Store
 
 from newsroom import articles, json_lines
 from processes import free_port
-
-
-def rows(store, query):
-    return [tuple(row.values()) for row in Results(store).sql(query).to_pylist()]
+from queries import rows
 
 
 def snapshot(store):

@@ -1,9 +1,11 @@
 """Corpora of made-up vectors and word counts, whose topics are known."""
 
 import numpy as np
+import pyarrow as pa
 import torch
 from scipy import sparse
 
+from sentopic.core.encoding.storage import as_column
 from sentopic.core.model.corpus import Corpus, Sample
 from sentopic.core.model.fit import fit
 from sentopic.core.model.presets import preset
@@ -35,3 +37,24 @@ def fit_whole(corpus, n_topics=4, name="sentence-etm", seed=0, device=CPU):
 
 def best_rows(model, corpus):
     return model.best_rows(corpus.batches(model.centre))[0]
+
+
+def encoded(subjects, first=0, language="en", length=8):
+    """An article on each of these subjects, as a shard's encoded sentences. Subject 2 has the words c…"""
+    rng, topics = np.random.default_rng(first), np.repeat(subjects, length)
+    centres = np.random.default_rng(0).normal(size=(32, 48))
+    angles = np.repeat(rng.normal(size=(len(subjects), 48)), length, axis=0)  # what an article has to itself
+    vectors = centres[topics] + 0.4 * angles + rng.normal(size=(len(topics), 48))
+    words = [
+        [f"{chr(97 + topic)}{language}{letter}" for letter in rng.choice(list("klmnopqrst"), 3)] for topic in topics
+    ]
+    return pa.table({
+        "doc_id": np.repeat(np.arange(first, first + len(subjects)), length).astype(str),
+        "sentence_index": np.arange(len(topics)) % length,
+        "text": [f"{' '.join(own)} {first}-{number}" for number, own in enumerate(words)],
+        "lemmas": words,
+        "forms": words,
+        "language": [language] * len(topics),
+        "subject": topics,
+        "embedding": as_column(vectors.astype(np.float32)),
+    })  # fmt: skip

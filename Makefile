@@ -24,6 +24,7 @@ bench: install data
 	$(BIN)/python benchmarks/boundaries.py "$(DATA)"
 	$(BIN)/python benchmarks/formats.py "$(DATA)"
 	$(BIN)/python benchmarks/encoder.py "$(DATA)"
+	$(BIN)/python benchmarks/training.py "$(DATA)"
 	$(BIN)/python benchmarks/pipeline.py "$(DATA)"
 
 quality: install data

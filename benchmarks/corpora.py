@@ -3,6 +3,7 @@
 import argparse
 import gzip
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,3 +17,8 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 def read_corpus(folder: Path, name: str) -> list[dict[str, Any]]:
     with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+def plain_sentences(text: str) -> list[str]:
+    """For the benchmarks that must run on a GPU machine without spaCy."""
+    return re.split(r"(?<=[.?!]) (?=[A-Z])", " ".join(text.split()))

@@ -1,7 +1,6 @@
 """sentopic's encoding loop beside SentenceTransformer.encode at its defaults, on distinct sentences."""
 
 import random
-import re
 import statistics
 import time
 
@@ -13,7 +12,7 @@ from sentopic.core.encoding.encoder import Encoder
 from sentopic.core.encoding.identity import ENGLISH_ENCODER
 from sentopic.core.encoding.storage import as_matrix, quantise
 
-from corpora import argument_parser, read_corpus
+from corpora import argument_parser, plain_sentences, read_corpus
 
 ROUNDS = 3
 
@@ -26,9 +25,8 @@ def main() -> None:
     parser.add_argument("--float32", action="store_true", help="as on a processor without half precision")
     options = parser.parse_args()
 
-    # A plain split, so that this runs on a GPU machine without spaCy.
-    texts = (" ".join(row["text"].split()) for row in read_corpus(options.data, options.corpus))
-    distinct = sorted({sentence for text in texts for sentence in re.split(r"(?<=[.?!]) (?=[A-Z])", text)})
+    texts = (row["text"] for row in read_corpus(options.data, options.corpus))
+    distinct = sorted({sentence for text in texts for sentence in plain_sentences(text)})
     sentences = random.Random(0).sample(distinct, ROUNDS * options.sentences)
     model = SentenceTransformer(options.encoder)
     encoder = Encoder(model, torch.float32 if options.float32 else None)

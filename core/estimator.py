@@ -34,8 +34,7 @@ class SentenceETM:
     """Gives every sentence a topic.
 
     Each of `texts` is a string, which is cleaned and split, or a list of sentences that are taken as they are.
-    `embeddings` has one
-    row per sentence, in the order of `split`; where it is given, no encoder is loaded.
+    `embeddings` has one row per sentence, in the order of `split`; where it is given, no encoder is loaded.
     """
 
     def __init__(

@@ -48,7 +48,8 @@ def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], 
     is_held_out = pool["is_held_out"].to_numpy()
 
     candidates, n_reviewed = list[Training](), memory.n_sentences_reviewed
-    with suppress(torch.linalg.LinAlgError):  # how training ends once a number is not finite
+    # Once a number is not finite, an eigendecomposition fails.
+    with suppress(torch.linalg.LinAlgError):  # type: ignore[attr-defined]
         continuation = Continuation(current, pool.filter(~is_held_out), seed)
         candidates.append(continuation.night(night, is_whole=len(pool) >= n_sentences))
         if n_sentences >= _GROWTH_BETWEEN_REVIEWS * n_reviewed:

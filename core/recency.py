@@ -19,18 +19,28 @@ def today() -> date:
 class Latest(BaseModel, frozen=True):
     """The last days of some articles. An undated one goes by its file's time."""
 
-    dated: date | None = None
+    dated: date | None = None  # but for those that lay in the future, which are most likely mistyped
     undated: date | None = None
+    has_future: bool = False
 
     @classmethod
     def of(cls, articles: pa.Table) -> Self:
-        dated, undated = (pc.max(days).as_py() for days in _days(articles))
-        return cls(dated=dated, undated=undated)
+        dated, undated = _days(articles)
+        is_future = pc.greater(dated, today() + timedelta(1))
+        return cls(
+            dated=pc.max(dated.filter(pc.invert(is_future))).as_py(),
+            undated=pc.max(undated).as_py(),
+            has_future=bool(pc.any(is_future).as_py()),
+        )
 
     @classmethod
     def among(cls, parts: Sequence["Latest"]) -> Self:
         dated, undated = [part.dated for part in parts], [part.undated for part in parts]
-        return cls(dated=max(filter(None, dated), default=None), undated=max(filter(None, undated), default=None))
+        return cls(
+            dated=max(filter(None, dated), default=None),
+            undated=max(filter(None, undated), default=None),
+            has_future=any(part.has_future for part in parts),
+        )
 
 
 class Window(BaseModel, frozen=True):
@@ -39,13 +49,14 @@ class Window(BaseModel, frozen=True):
 
     @classmethod
     def before(cls, latest: Latest) -> Self:
-        """An old archive's last days are its own, but a date in the future does not move them."""
+        """An old archive's last days are its own."""
         length = timedelta(RECENT_DAYS)
         end = min(max(latest.dated or date.max, date.min + length), today())
         return cls(since=end - length, undated_since=today() - length)
 
     def reaches(self, latest: Latest) -> bool:
-        return (latest.dated or date.min) >= self.since or (latest.undated or date.min) >= self.undated_since
+        dated, undated = latest.dated or date.min, latest.undated or date.min
+        return latest.has_future or dated >= self.since or undated >= self.undated_since
 
     def holds(self, articles: pa.Table) -> pa.ChunkedArray:
         dated, undated = _days(articles)

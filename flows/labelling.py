@@ -17,18 +17,19 @@ class Labelled:
 
 
 def label(stages: Stages, stored: list[Shard], new: list[Shard], trained: TrainReceipt, everything: bool) -> Labelled:
-    model, registry, relabelled = trained.model, trained.model.registry, None
-    windows: dict[str, Window | None] = dict.fromkeys(shard.name for shard in new)
-    if everything:
-        windows |= dict.fromkeys(shard.name for shard in stored)
-        registry = registry.comparable_since(None, range(len(registry.topics)))
-        relabelled = "all articles" if stored else None
-    elif trained.events:
-        window = last_days(stored + new)
+    model, registry, window = trained.model, trained.model.registry, last_days(stored + new)
+    windows: dict[str, Window | None] = dict.fromkeys(shard.name for shard in (stored + new if everything else new))
+    if trained.events and not everything:
         windows |= {shard.name: window for shard in stored if window.reaches(shard.latest)}
-        leaves_some = registry.first_day is not None and registry.first_day < window.since
-        registry = registry.comparable_since(window.since if leaves_some else None, trained.reshaped)
-        relabelled = f"the articles since {window.since}"
     shards = stages.assign(stored + new, model, windows)
-    model = model.model_copy(update={"registry": registry})
-    return Labelled(shards[: len(stored)], shards[len(stored) :], model, relabelled)
+    relabelled, new = shards[: len(stored)], shards[len(stored) :]
+
+    scope = None
+    if everything:
+        registry = registry.with_trends_since(None, range(len(registry.topics)))
+        scope = "all articles" if stored else None
+    elif trained.events:
+        changed = [*trained.reshaped, *stages.compare(stored, relabelled, model.version)]
+        registry = registry.with_trends_since(window.since, changed + [event.topic_id for event in trained.events])
+        scope = f"the articles since {window.since}"
+    return Labelled(relabelled, new, model.model_copy(update={"registry": registry}), scope)

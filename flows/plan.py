@@ -11,12 +11,12 @@ from sentopic.core.recency import today
 from sentopic.core.records.formats import ENDINGS
 from sentopic.core.text.language import language_code
 from sentopic.core.topics.recipe import Recipe
-from sentopic.infra.dated_sources import by_day, is_dated
-from sentopic.infra.ledger import Reading, readings_due
+from sentopic.infra.dated_sources import by_day, fixed_folder, is_dated
+from sentopic.infra.ledger import Reading, last_read_in, readings_due
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.settings import DEFAULTS, Settings
 from sentopic.infra.sources import list_sources
-from sentopic.infra.store import MANIFESTS, Store, manifest_path
+from sentopic.infra.store import Store
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Plan:
         return bool(self.readings or self.trains or self.relabels)
 
     def recipe(self, encoder: EncoderId) -> Recipe:
-        """Unless it is given a number, a refit has room for the topics that were born since the last one."""
+        """Unless it is given another number, a refit has room for the topics that were born since the last one."""
         recipe = self.settings.recipe(encoder)
         if self.base and self.keeps_topic_count and recipe.n_topics:
             return recipe.model_copy(update={"n_topics": max(recipe.n_topics, len(self.base.model.registry.row_ids))})
@@ -82,7 +82,7 @@ def make_plan(sources: list[str], store: Store | None, given: Settings, refit: b
         n_unchanged=len(files) - len(readings),
         other_formats=other_formats,
         trains=refit or not base,
-        keeps_topic_count=given.topics is None,
+        keeps_topic_count=bool(base and given.topics in (None, base.settings.topics)),
         last_listed=last_listed,
         day=day,
     )
@@ -94,10 +94,10 @@ def plan_relabelling(store: Store) -> Plan:
 
 
 def _last_listed(source: str, store: Store | None, base: Manifest | None) -> date:
-    """A source that is new to the store goes on from the last run, which may have read it without the date."""
+    """A source that is new to the store goes on from the last run that read its folder without the date."""
     if not (store and base):
         return today()
-    return base.listed_on.get(source) or store.times(MANIFESTS)[manifest_path(base.number)].date()
+    return base.listed_on.get(source) or last_read_in(fixed_folder(source), store, base) or today()
 
 
 def _refuse_silent_changes(given: Settings, base: Manifest, refit: bool) -> None:

@@ -88,9 +88,9 @@ def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
     if plan.trains or not base:
         trained = stages.train(stored + new, plan.recipe(encoder), base, resolved)
     else:
-        trained = stages.update(stored, new, base, resolved)
+        trained = stages.update(stored, new, plan.recipe(encoder), base, resolved)
     labelled = label(stages, stored, new, trained, everything=plan.trains or plan.relabels)
-    survey = stages.survey(labelled.new, labelled.stored)
+    survey = stages.survey(labelled.new, labelled.stored, resolved)
 
     draft = Manifest(
         number=base.number + 1 if base else 1,
@@ -116,7 +116,7 @@ def _carry_out(plan: Plan, stages: Stages) -> RunSummary:
             languages=read.languages,
             encoder=encoder.name,
             verdict=trained.verdict,
-            model_drift=trained.moved,
+            model_drift=trained.model_drift,
             relabelled=labelled.relabelled,
             **asdict(resolved.tally),
         ).with_findings(manifest.model.registry, trained.events if base else [], survey)

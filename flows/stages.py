@@ -11,7 +11,7 @@ from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.errors import SentopicError
 from sentopic.core.recency import Window
-from sentopic.core.tables import REJECTS, SOURCE_FILES
+from sentopic.core.tables import REJECTS, SENTENCES, SOURCE_FILES
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event
 from sentopic.core.topics.survey import Survey
@@ -31,7 +31,7 @@ from sentopic.tasks.publish import publish_run
 from sentopic.tasks.read import ReadReceipt, batches, read_files
 from sentopic.tasks.resolve import ResolveReceipt, resolve_records
 from sentopic.tasks.segment import segment_shard
-from sentopic.tasks.survey import survey_night
+from sentopic.tasks.survey import compare_labels, survey_night
 from sentopic.tasks.train import TrainReceipt, train_model, update_model
 from sentopic.tasks.trim import trim_shard
 from sentopic.tasks.upgrade import date_shard, upgrade_manifest, upgrade_shard
@@ -110,11 +110,13 @@ class Stages:
             self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
         return trained
 
-    def update(self, stored: list[Shard], new: list[Shard], base: Manifest, resolved: ResolveReceipt) -> TrainReceipt:
+    def update(
+        self, stored: list[Shard], new: list[Shard], recipe: Recipe, base: Manifest, resolved: ResolveReceipt
+    ) -> TrainReceipt:
         if not resolved.outdated and not any(shard.is_trained_on for shard in new):
             return TrainReceipt(base.model, base.memory)
-        call = {"staging": self.staging, "stored": stored, "new": new, "base": base, "leaving": resolved.leaving}
-        [trained] = self._run("train", update_model, [call], prefer_gpu=True)
+        call = {"staging": self.staging, "stored": stored, "new": new, "recipe": recipe, "base": base}
+        [trained] = self._run("train", update_model, [call | {"leaving": resolved.leaving}], prefer_gpu=True)
         if trained.verdict and not trained.verdict.promotes:
             self.progress.warn(f"Tonight's model is not promoted: {trained.verdict.reason}.")
         return trained
@@ -133,11 +135,19 @@ class Stages:
         ]
         return _updated(shards, self._run("copies", assign_copies, calls))
 
-    def survey(self, new: list[Shard], stored: list[Shard]) -> Survey:
+    def survey(self, new: list[Shard], stored: list[Shard], resolved: ResolveReceipt) -> Survey:
         window = last_days(stored)
         recent = [shard for shard in stored if window.reaches(shard.latest)]
-        calls = [{"store": self.store, "tonight": new, "recent": recent, "window": window}] if new and recent else []
-        return next(iter(self._run("survey", survey_night, calls)), Survey())
+        if not (recent and resolved.tally.n_documents_added):
+            return Survey()
+        call = {"store": self.store, "tonight": new, "recent": recent, "window": window, "leaving": resolved.leaving}
+        return self._run("survey", survey_night, [call])[0]
+
+    def compare(self, before: list[Shard], after: list[Shard], version: int) -> list[int]:
+        """The ids of the topics that relabelling has changed much."""
+        pairs = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
+        call = {"store": self.store, "pairs": [[shard.files[SENTENCES.name] for shard in pair] for pair in pairs]}
+        return self._run("survey", compare_labels, [call | {"version": version}])[0] if pairs else []
 
     def compact(self, stored: list[Shard], new: list[Shard]) -> list[Shard]:
         """All shards, with the small stored ones merged."""

@@ -67,7 +67,7 @@ class RunSummary:
             retired_topics=retired,
             rising_topics=rising,
             silent_outlets=survey.silent_outlets,
-            mix_drift=survey.mix_shift,
+            mix_drift=survey.mix_drift,
         )
 
     def figures(self) -> dict[str, float]:

@@ -19,7 +19,9 @@ def rename(store: str | PathLike[str], topic_id: int, name: str) -> None:
     while True:
         base = target.published()
         if base.format_version < FORMAT_VERSION:
-            raise SentopicError("This store has an earlier format. The next run with new articles upgrades it.")
+            raise SentopicError(
+                "This store has an earlier format. A night with new articles upgrades it, as does `sentopic relabel`."
+            )
         model = base.model.model_copy(update={"registry": base.model.registry.renamed(topic_id, name)})
         draft = base.model_copy(update={"number": base.number + 1, "run_id": run_id, "model": model})
         with suppress(CommitConflict):

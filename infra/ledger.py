@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
@@ -12,8 +13,9 @@ from sentopic.core.errors import SentopicError
 from sentopic.core.records.articles import ReadOptions
 from sentopic.core.records.column_names import same_name
 from sentopic.core.records.formats import has_columns
-from sentopic.core.tables import SOURCE_FILES
+from sentopic.core.tables import RUNS, SOURCE_FILES
 from sentopic.core.text.codes import AUTO
+from sentopic.infra.database import connect, create_view
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.settings import Settings
 from sentopic.infra.sources import SourceFile
@@ -69,6 +71,16 @@ def readings_due(
         reading = Reading(file, for_file, required)
         if file.address not in rejected or (file.address, reading.rejected_version) not in seen:
             yield reading
+
+
+def last_read_in(folder: str, store: Store, base: Manifest) -> date | None:
+    """The day of the last run that read a file there."""
+    with connect(store) as database:
+        for table in (SOURCE_FILES, RUNS):
+            create_view(database, table.name, table, store, base.files_of(table.name))
+        query = "SELECT max(finished_at)::DATE FROM runs JOIN source_files USING (run_id) WHERE source_file ^@ ?"
+        day: date | None = database.execute(query, [f"{folder.rstrip('/')}/"]).fetchall()[0][0]
+    return day
 
 
 def _ledger(store: Store, base: Manifest, files: list[SourceFile]) -> list[dict[str, Any]]:

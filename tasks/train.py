@@ -1,6 +1,6 @@
 """A store's embeddings to its next model: a first one, a refit, or a night's update."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -27,7 +27,7 @@ class TrainReceipt:
     events: list[Event] = field(default_factory=list)
     history: StoredFile | None = None  # staged, a row per step: the flow logs it, since workers may not reach MLflow
     verdict: Verdict | None = None  # this and the rest are those of an `Update`
-    moved: float | None = None
+    model_drift: float | None = None
     reshaped: list[int] = field(default_factory=list)
 
 
@@ -56,7 +56,7 @@ def train_model(
 
 @stage_task
 def update_model(
-    staging: Staging, stored: list[Shard], new: list[Shard], base: Manifest, leaving: StoredFile
+    staging: Staging, stored: list[Shard], new: list[Shard], recipe: Recipe, base: Manifest, leaving: StoredFile
 ) -> TrainReceipt:
     from sentopic.core.topics.update import update
     from sentopic.infra.models import load_model, save_model
@@ -64,8 +64,10 @@ def update_model(
     store = staging.store
     share_cores(n_tasks=1)
     current = load_model(store, base.model)
+    if recipe.n_topics and not current.recipe.n_topics:  # the user has since asked for the number that auto chose
+        current = replace(current, recipe=current.recipe.model_copy(update={"n_topics": recipe.n_topics}))
     memory = _recall(store, base, current, leaving)
-    if not any(shard.n_sentences for shard in new):
+    if not any(shard.is_trained_on for shard in new):
         return TrainReceipt(base.model, _keep(store, memory))
     night = update(current, memory, encoded_shards(store, stored), encoded_shards(store, new))
     return TrainReceipt(
@@ -74,7 +76,7 @@ def update_model(
         events=night.events,
         history=_stage(staging, night.history),
         verdict=night.verdict,
-        moved=night.moved,
+        model_drift=night.model_drift,
         reshaped=night.reshaped,
     )
 

@@ -49,7 +49,7 @@ class Continuation:
             rows = model.best_rows(self._sample.batches)[0]
             if newcomers or (rows != before)[is_past].sum() <= _MOST_MOVED * is_past.sum():
                 break
-        return self._described(model, history, rows)
+        return self._described(model, history, rows, are_news=True)
 
     def grown(self, n_sentences: int) -> Training | None:
         """With as many topics as a fresh fit would choose for `n_sentences`, unless it has them already."""
@@ -65,10 +65,13 @@ class Continuation:
         model, history = resume(self._model, self._sample, self._seed, newcomers)
         return self._described(model, history, model.best_rows(self._sample.batches)[0])
 
-    def _described(self, model: SentenceModel, history: list[Step], rows: NDArray[np.int64]) -> Training:
+    def _described(
+        self, model: SentenceModel, history: list[Step], rows: NDArray[np.int64], are_news: bool = False
+    ) -> Training:
         inherited = {row: row for row in range(self._model.shape.n_topics)}
         trained = replace(self._current, lexicon=self._lexicon, model=model)
         registry, events = described(
             trained, self._sentences, self._sample, rows, inherited, self._current, keeps_status=True
         )
+        registry = registry.with_news(event.topic_id for event in events if are_news)
         return Training(replace(trained, registry=registry), events, history, self._sentences)

@@ -42,6 +42,7 @@ class Topic(Profile, frozen=True):
     n_sentences: int = 0
     n_documents: int = 0
     is_named: bool = False  # whether a user gave the label
+    came_as_news: bool = False  # whether it was born of a new subject, and not of a clustering
     comparable_since: date | None = None  # None while all of its trend is
 
 
@@ -109,9 +110,12 @@ class Registry(BaseModel, frozen=True):
                 raise SentopicError(f"Topic {topic.topic_id} is already called {topic.label}.")
         return self._changed({topic_id: {"label": name, "is_named": True}})
 
-    def comparable_since(self, day: date | None, topic_ids: Iterable[int]) -> "Registry":
+    def with_trends_since(self, day: date | None, topic_ids: Iterable[int]) -> "Registry":
         """With the trends of these topics holding from `day` on, or with None throughout."""
         return self._changed({topic_id: {"comparable_since": day} for topic_id in topic_ids})
+
+    def with_news(self, topic_ids: Iterable[int]) -> "Registry":
+        return self._changed({topic_id: {"came_as_news": True} for topic_id in topic_ids})
 
     def with_sizes(self, sizes: Mapping[int, tuple[int, int]], first_day: date | None = None) -> "Registry":
         """With each topic's numbers of sentences and documents."""

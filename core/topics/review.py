@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pyarrow as pa
 import torch
 
@@ -11,12 +10,12 @@ from sentopic.core.model.corpus import Sample
 from sentopic.core.shards import EncodedShard
 from sentopic.core.topics.continuation import Continuation
 from sentopic.core.topics.memory import joined, without
+from sentopic.core.topics.succession import lasting_ids
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import Training, draw_sample, train_on
 
 _LOOK_AHEAD = 1.4  # the number of topics must last until the store has doubled again, so it is chosen for halfway
 _LEAST_GAIN = 1.03  # in cohesion
-_QUIET = 0.25  # of its share of all sentences, in the newer half of them
 
 
 def review(tonight: Training, pool: pa.Table, shards: Sequence[EncodedShard]) -> Iterator[Training]:
@@ -41,7 +40,7 @@ def _clearly_better(current: Training, n_sentences: int) -> Training | None:
     n_topics, corpus = topic_model.model.shape.n_topics, topic_model.lexicon.training_corpus(sentences)
     if len(corpus) < n_topics:
         return None
-    lasting = {event.topic_id for event in current.events} | _quiet(topic_model, sentences)
+    lasting = {event.topic_id for event in current.events} | lasting_ids(topic_model, sentences)
     fresh = train_on(sentences, topic_model.recipe, n_sentences, topic_model, lasting, n_topics)
     x = Sample(corpus, topic_model.model.centre.device).x
 
@@ -51,9 +50,3 @@ def _clearly_better(current: Training, n_sentences: int) -> Training | None:
 
     has_birth = any(event.event == "birth" for event in fresh.events)
     return fresh if has_birth and cohesion(fresh.topic_model) >= _LEAST_GAIN * cohesion(topic_model) else None
-
-
-def _quiet(topic_model: TopicModel, sentences: pa.Table) -> set[int]:
-    ids = np.array(topic_model.registry.row_ids)[topic_model.rows(sentences)[0]]
-    overall, lately = (np.bincount(own, minlength=ids.max() + 1) / len(own) for own in (ids, ids[len(ids) // 2 :]))
-    return set(np.flatnonzero(lately < _QUIET * overall).tolist())

@@ -1,20 +1,20 @@
 """Which topics of a model fitted afresh are those of the model before it."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
-from torch.nn import functional
 
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.resume import resume
 from sentopic.core.model.sentence_model import SentenceModel
+from sentopic.core.topics.topic_model import TopicModel
 
 _LEAST_OVERLAP = 0.25  # shared sentences over the union
-_LEAST_LIKENESS_TO_MERGE = 0.55  # the cosine between a topic and the one that has absorbed it
+_QUIET = 0.25  # of its share of all sentences, in the newer half of them
 
 
 class Succession(NamedTuple):
@@ -36,26 +36,33 @@ def match(overlap: NDArray[np.int64]) -> dict[int, int]:
     return {int(new): int(old) for old, new in pairs if similarity[old, new]}
 
 
-def succeed(
-    model: SentenceModel, sample: Sample, old_rows: NDArray[np.int64], n_old: int, lasting: Collection[int] | None
-) -> Succession:
-    """Match `model` to the `old_rows` of the sample's sentences, and restore old topics that it should not lose.
+def lasting_ids(topic_model: TopicModel, sentences: pa.Table) -> set[int]:
+    """The topics that a fresh fit must not lose: named ones, those that came as news, and quiet ones.
 
-    Those are the rows in `lasting`, and any that was absorbed by a topic unlike it. With None, none is restored.
-    Each takes the place of the smallest new topic.
+    A clustering of everything favours what is large. `sentences` are in order of arrival.
     """
-    overlap = overlaps(old_rows, model.best_rows(sample.batches)[0], (n_old, model.shape.n_topics))
+    registry = topic_model.registry
+    ids = np.array(registry.row_ids)[topic_model.rows(sentences)[0]]
+    overall, lately = (np.bincount(own, minlength=len(registry.topics)) for own in (ids, ids[len(ids) // 2 :]))
+    is_quiet = 2 * lately < _QUIET * overall
+    return {t.topic_id for t in registry.by_row if t.is_named or t.came_as_news or is_quiet[t.topic_id]}
+
+
+def inherit(
+    model: SentenceModel, sample: Sample, old_rows: NDArray[np.int64], is_lasting: Sequence[bool]
+) -> Succession:
+    """Match `model` to the `old_rows` of the sample's sentences, of which those that are lasting must stay.
+
+    One that has no match is restored, in place of the smallest new topic.
+    """
+    overlap = overlaps(old_rows, model.best_rows(sample.batches)[0], (len(is_lasting), model.shape.n_topics))
     inherited = match(overlap)
-    if lasting is None:
-        return Succession(model, inherited)
-
-    def is_distinct(old: int) -> bool:
-        centre = sample.x[torch.from_numpy(old_rows == old)].mean(dim=0)
-        heir = model.gaussians.means[overlap[old].argmax()]
-        return float(functional.cosine_similarity(centre, heir, dim=0)) < _LEAST_LIKENESS_TO_MERGE
-
-    unmatched = (old for old in np.flatnonzero(overlap.any(axis=1)).tolist() if old not in inherited.values())
-    if not (lost := [old for old in unmatched if old in lasting or is_distinct(old)]):
+    lost = [
+        old
+        for old in np.flatnonzero(overlap.any(axis=1) & np.array(is_lasting)).tolist()
+        if old not in inherited.values()
+    ]
+    if not lost:
         return Succession(model, inherited)
     newcomers = [new for new in np.argsort(overlap.sum(axis=0), kind="stable").tolist() if new not in inherited]
     kept = sorted([*inherited, *newcomers[len(lost) :]]) or newcomers[-1:]

@@ -8,10 +8,10 @@ from duckdb import DuckDBPyConnection
 # A rise is judged by articles, since the sentences of one are not independent.
 _RISING = """
 WITH sums AS (
-    SELECT topic_id, is_tonight, sum(trend_sentences) AS n, sum(trend_documents) AS articles FROM (
-        SELECT *, true AS is_tonight FROM tonight_counts
-        UNION ALL SELECT *, false FROM recent_counts WHERE day IS NULL OR day >= $since
-    ) GROUP BY ALL
+    SELECT topic_id, true AS is_tonight, count(*) AS n, count(DISTINCT doc_id) AS articles
+    FROM tonight_sentences ANTI JOIN corrected USING (doc_id) WHERE NOT is_boilerplate GROUP BY topic_id
+    UNION ALL SELECT topic_id, false, sum(trend_sentences), sum(trend_documents)
+    FROM recent_counts WHERE day IS NULL OR day >= $since GROUP BY topic_id
 ), shares AS (
     SELECT *, n / sum(n) OVER side AS share, sum(articles) OVER side AS all_articles
     FROM sums WHERE n > 0 WINDOW side AS (PARTITION BY is_tonight)
@@ -34,7 +34,7 @@ WITH usual AS (
     WHERE published_at IS NULL OR published_at >= $since GROUP BY outlet
 )
 SELECT outlet FROM usual ANTI JOIN tonight_documents USING (outlet)
-WHERE outlet IS NOT NULL AND share * (SELECT count(*) FROM tonight_documents) >= 5
+WHERE outlet IS NOT NULL AND share * (SELECT count(*) FROM tonight_documents ANTI JOIN corrected USING (doc_id)) >= 5
 ORDER BY share DESC, outlet
 """
 
@@ -43,14 +43,14 @@ ORDER BY share DESC, outlet
 class Survey:
     rising: dict[int, tuple[float, float]] = field(default_factory=dict)  # topic id -> its share tonight, and usually
     silent_outlets: list[str] = field(default_factory=list)  # the largest first
-    mix_shift: float | None = None  # the share of tonight's sentences that would have to move to give the usual mix
+    mix_drift: float | None = None  # the share of tonight's sentences that would have to move to give the usual mix
 
 
 def survey(database: DuckDBPyConnection, since: date) -> Survey:
-    """The connection offers tonight_counts, recent_counts, tonight_documents and recent_documents."""
+    """The connection offers tonight_sentences, tonight_documents, recent_counts, recent_documents and corrected."""
     topics = database.execute(_RISING, {"since": since}).fetchall()
     return Survey(
         rising={topic_id: (tonight, usually) for topic_id, tonight, usually, is_rising in topics if is_rising},
         silent_outlets=[outlet for (outlet,) in database.execute(_SILENT, {"since": since}).fetchall()],
-        mix_shift=sum(abs(tonight - usually) for _, tonight, usually, _ in topics) / 2 if topics else None,
+        mix_drift=sum(abs(tonight - usually) for _, tonight, usually, _ in topics) / 2 if topics else None,
     )

@@ -1,6 +1,6 @@
 """From encoded shards to a model with named topics. The flow and the Python class both come through here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from sentopic.core.topics.lexicon import Lexicon
 from sentopic.core.topics.memory import joined
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event, Registry
-from sentopic.core.topics.succession import overlaps, succeed
+from sentopic.core.topics.succession import inherit, lasting_ids, overlaps
 from sentopic.core.topics.terms import Terms
 from sentopic.core.topics.topic_model import TopicModel
 
@@ -50,7 +50,9 @@ def refit(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel, 
     n_before, was_fixed = previous.model.shape.n_topics, previous.recipe.n_topics is not None
     asks_for_fewer = recipe.n_topics < n_before if recipe.n_topics else was_fixed
     n_sentences = sum(shard.n_sentences for shard in shards)
-    return train_on(sentences, recipe, n_sentences, previous, lasting=None if asks_for_fewer else set())
+    return train_on(
+        sentences, recipe, n_sentences, previous, set() if asks_for_fewer else lasting_ids(previous, remembered)
+    )
 
 
 def train_on(
@@ -58,12 +60,12 @@ def train_on(
     recipe: Recipe,
     n_sentences: int,
     previous: TopicModel | None = None,
-    lasting: set[int] | None = None,
+    lasting: Collection[int] = (),
     n_topics: int | None = None,
 ) -> Training:
     """`sentences` stand for a corpus of `n_sentences`, and `n_topics` overrides the recipe's for this fit.
 
-    Unless `lasting` is None, the topics of those ids stay, as do the named and the distinct ones.
+    The topics of `previous` whose ids are in `lasting` stay, whatever the fit finds.
     """
     lexicon = Lexicon.learn(sentences)
     sample = Sample(lexicon.training_corpus(sentences), best_device())
@@ -72,10 +74,8 @@ def train_on(
     )
     inherited: dict[int, int] = {}
     if previous:
-        old = previous.registry.by_row
         old_rows = previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)]
-        rows = None if lasting is None else [n for n, t in enumerate(old) if t.is_named or t.topic_id in lasting]
-        model, inherited = succeed(model, sample, old_rows, len(old), rows)
+        model, inherited = inherit(model, sample, old_rows, [old in lasting for old in previous.registry.row_ids])
     fitted = TopicModel(recipe, lexicon, model, Registry())
     registry, events = described(fitted, sentences, sample, model.best_rows(sample.batches)[0], inherited, previous)
     return Training(replace(fitted, registry=registry), events, history, sentences)

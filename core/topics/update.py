@@ -7,22 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import torch
-from numpy.typing import NDArray
 
 from sentopic.core.model.trainer import Step
 from sentopic.core.shards import EncodedShard
+from sentopic.core.topics.comparability import reshaped
 from sentopic.core.topics.continuation import Continuation
 from sentopic.core.topics.gate import judge
 from sentopic.core.topics.memory import Memory, arriving, falls_to_hold_out, remembered
 from sentopic.core.topics.registry import Event
 from sentopic.core.topics.review import review
-from sentopic.core.topics.succession import overlaps
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import Training, draw_sample
 from sentopic.core.topics.verdict import NOT_FINITE, Verdict
 
 _GROWTH_BETWEEN_REVIEWS = 2
-_MOST_CHANGE_IN_A_TREND = 0.05  # sentences gained and lost, for each that a topic had
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,8 @@ class Update:
     verdict: Verdict
     history: list[Step]
     events: list[Event]
-    moved: float  # the share of the remembered sentences that now have another topic
-    reshaped: list[int]  # after a birth, the ids of the topics whose trends it breaks
+    model_drift: float  # the share of the remembered sentences that now have another topic
+    reshaped: list[int]  # after a birth, the ids of the topics that it changes much
 
 
 def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], new: Sequence[EncodedShard]) -> Update:
@@ -66,8 +64,8 @@ def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], 
         verdict=verdict,
         history=history,
         events=events,
-        moved=float((before != after).sum() / max(n_past, 1)),
-        reshaped=sorted({*_reshaped(before, after), *(event.topic_id for event in events)}) if events else [],
+        model_drift=float((before != after).sum() / max(n_past, 1)),
+        reshaped=reshaped(before, after) if events else [],
     )
 
 
@@ -78,10 +76,3 @@ def _best(current: TopicModel, candidates: list[Training], held_out: pa.Table) -
         if (verdict := judge(current, candidate.topic_model, held_out)).promotes:
             return verdict, candidate
     return verdict, Training(current, [], [], held_out[:0])
-
-
-def _reshaped(before: NDArray[np.int64], after: NDArray[np.int64]) -> list[int]:
-    n_ids = int(max(before.max(initial=0), after.max(initial=0))) + 1
-    overlap = overlaps(before, after, (n_ids, n_ids))
-    changed = overlap.sum(axis=0) + overlap.sum(axis=1) - 2 * overlap.diagonal()
-    return list(np.flatnonzero(changed > _MOST_CHANGE_IN_A_TREND * overlap.sum(axis=1)).tolist())

@@ -159,12 +159,12 @@ def _topics(options: argparse.Namespace) -> None:
     from sentopic.infra.results import Results
 
     match options.change:
-        case ["rename", topic_id, name] if topic_id.isdecimal():
+        case ["rename", topic_id, *words] if topic_id.isdecimal():
             from sentopic.infra.curation import rename
 
-            rename(options.store, int(topic_id), name)
+            rename(options.store, int(topic_id), " ".join(words))
         case [_, *_]:
-            raise SentopicError('To name a topic, give its id and the name in quotes: topics rename 3 "Oil prices"')
+            raise SentopicError('To name a topic, give its id and the name: topics rename 3 "Oil prices"')
     print_topics(Results(options.store).topics())
 
 

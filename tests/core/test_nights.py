@@ -72,11 +72,10 @@ def test_ids_and_names_outlast_a_quiet_spell_a_surge_and_a_birth(name):
     for subjects in [[1, 2] * 30] * 6 + [[2] * 100]:
         night = store.night(subjects)
         assert (night.events, night.reshaped) == ([], [])
-        assert night.moved < 0.03
+        assert night.model_drift < 0.03
 
     night = store.night([1, 2] * 40 + [3] * 20)
     assert [(event.topic_id, event.event) for event in night.events] == [(3, "birth")]
-    assert 3 in night.reshaped
     assert not store.night([1, 2, 3] * 20).events
     assert store.ids([0, 1, 2, 3]) == [*ids, 3]
     topics = store.model.registry.topics
@@ -190,7 +189,7 @@ def test_a_worse_model_is_not_promoted(monkeypatch, damage, reason):
     before = store.model
     result = store.night([0, 1, 2] * 30)
     assert result.topic_model is before
-    assert (result.verdict.promotes, result.events, result.moved) == (False, [], 0)
+    assert (result.verdict.promotes, result.events, result.model_drift) == (False, [], 0)
     assert reason in result.verdict.reason
 
 

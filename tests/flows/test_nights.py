@@ -1,6 +1,5 @@
 """Nights on a real store: what each one changes, and what it reports."""
 
-import os
 import shutil
 from datetime import date, timedelta
 
@@ -14,7 +13,10 @@ from sentopic.cli import main
 from sentopic.core.recency import today
 from sentopic.core.tables import PUBLISHED
 from sentopic.core.topics import update
+from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.verdict import Verdict
+from sentopic.flows import plan
+from sentopic.infra import dated_sources
 from sentopic.infra.cluster import Cluster
 from sentopic.infra.locations import create
 from sentopic.infra.store import Store
@@ -66,7 +68,7 @@ def birth(run, tmp_path_factory):
 
 def topics_by_subject(store):
     query = "SELECT DISTINCT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)"
-    return sorted(rows(store, query))
+    return set(rows(store, query))
 
 
 def test_a_birth_relabels_the_last_30_days_and_says_since_when_its_trend_holds(birth):
@@ -101,11 +103,11 @@ def test_relabelling_and_a_refit_make_all_history_comparable_and_keep_ids_and_na
     birth, run, scheduler, tmp_path, how
 ):
     store = shutil.copytree(birth[0], tmp_path / "store")
-    expected = sorted({*topics_by_subject(store)} - {("medicine", 0), ("medicine", 1)})
+    expected = topics_by_subject(store) - {("medicine", 0), ("medicine", 1)}
     if how == "relabel":
         summary = sentopic.relabel(store, scheduler=scheduler)
     else:
-        summary = run(birth[0].parent / "b.jsonl", store, refit=True)
+        summary = run(birth[0].parent / "b.jsonl", store, refit=True, topics=2)
     assert (summary.n_sentences_encoded, summary.model_version) == (0, 2 if how == "relabel" else 3)
     assert topics_by_subject(store) == expected
     assert rows(store, "SELECT DISTINCT model_version FROM sentences") == [(summary.model_version,)]
@@ -165,19 +167,48 @@ def test_many_nights_leave_few_files_and_every_row_as_it_was(night, store):
         assert mirrored == rows(store, f"FROM {table.name} ORDER BY ALL")
 
 
-def test_a_dated_source_catches_up_on_missed_nights(run, store, tmp_path):
+@pytest.mark.usefixtures("tasks_run_here")
+def test_a_night_of_corrections_is_no_news_even_if_one_is_of_a_near_copy(night, store):
+    reprint = {"id": "reprint", "text": articles(1, 7)[0]["text"] + " It was denied."}
+    assert night(store, [reprint]).n_copies == 1
+    summary = night(store, [reprint | {"text": reprint["text"] + " Twice."}])
+    assert (summary.n_corrections, summary.verdict, summary.mix_drift) == (1, None, None)
+
+
+@pytest.mark.usefixtures("tasks_run_here")
+def test_a_trend_breaks_where_relabelling_changes_it_though_tonights_model_does_not(night, tmp_path, monkeypatch):
+    store = tmp_path / "store"
+    assign = TopicModel.assign
+
+    def drifted(model, sentences):
+        assigned = assign(model, sentences)
+        return assigned.set_column(assigned.column_names.index("topic_id"), "topic_id", [[0] * len(assigned)])
+
+    night(store, dated(articles(30, 0, TWO), "2024-01-10"), topics=2)
+    with monkeypatch.context() as patch:
+        patch.setattr(TopicModel, "assign", drifted)
+        night(store, dated(articles(20, 30, TWO), "2024-03-10"))
+    assert night(store, dated(articles(24, 200, ["medicine"]), "2024-03-20")).new_topics
+    assert rows(store, "SELECT DISTINCT comparable_since FROM topics") == [(date(2024, 2, 19),)]
+
+
+def test_a_dated_source_catches_up_on_missed_nights(run, store, tmp_path, monkeypatch):
     def write(days):
         create(f"{tmp_path}/in/{today() - timedelta(days)}/a.jsonl", json_lines(articles(1, 100 + days)).encode())
 
-    for days in (0, 9, 12, 40):
+    def run_on(days):
+        for module in (plan, dated_sources):
+            monkeypatch.setattr(module, "today", lambda: today() - timedelta(days))
+        return run(f"{tmp_path}/in/{{date}}", store, look_back=2).n_documents_added
+
+    write(5)
+    assert run(f"{tmp_path}/in", store).n_documents_added == 1
+    for days in (3, 2, -4, -10):
         write(days)
-    manifest = store / "manifests/00000001.json"
-    os.utime(manifest, (manifest.stat().st_mtime - 10 * 86400,) * 2)
-    assert run(f"{tmp_path}/in/{{date}}", store, look_back=2).n_documents_added == 3
-    for days in (2, 3):
+    assert run_on(-10) == 3
+    for days in (-7, -8, -15, -20):
         write(days)
-    assert run(f"{tmp_path}/in/{{date}}", store).n_documents_added == 1
-    assert run(f"{tmp_path}/in/{{date}}", store, look_back=50).n_documents_added == 2
+    assert run_on(-20) == 3
 
 
 def test_a_topic_is_renamed_from_the_command_line(store, capsys):

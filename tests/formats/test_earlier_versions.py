@@ -6,6 +6,7 @@ article 1 has an update field and article 0 a copy, and there is an undated arti
 """
 
 import json
+import random
 import shutil
 import textwrap
 from pathlib import Path
@@ -71,3 +72,15 @@ def test_stored_articles_are_recognised_corrected_and_copied_after_the_upgrade(o
     assert sorted(row["source_id"] for row in changed) == ["0000", "reprint"]
     mirrored = Results(store).sql(f"SELECT n_corrections FROM '{store}/tables/runs/*.parquet' ORDER BY finished_at")
     assert mirrored[0].to_pylist() == [0, 1]
+
+
+@pytest.mark.parametrize("old", [3], indirect=True)
+def test_a_birth_on_the_first_night_after_the_upgrade_does_not_vouch_for_older_days(old, run):
+    store, rng = old / "store", random.Random(0)
+    words = ["telescope", "galaxy", "comet", "orbit", "planet", "nebula", "asteroid", "moon", "star", "rocket"]
+    texts = [[f"Astronomers saw a {' near a '.join(rng.sample(words, 3))}." for _ in range(6)] for _ in range(24)]
+    (old / "more.jsonl").write_text(json_lines({"text": text, "date": "2024-09-01"} for text in texts))
+    with pytest.raises(sentopic.SentopicError, match="earlier format"):
+        sentopic.rename(store, 0, "Too soon")
+    assert list(run(old / "more.jsonl", store).new_topics) == [3]
+    assert str(Results(store).sql("SELECT comparable_since FROM topics WHERE topic_id = 3")[0][0]) == "2024-08-02"

@@ -44,8 +44,14 @@ def test_a_dated_source_lists_from_before_its_last_run_until_tomorrow(location):
 
 
 def test_the_last_days_are_an_old_archives_own_and_no_future_dates():
-    assert Window.before(Latest(dated=date(1987, 3, 31))).since == date(1987, 3, 1)
-    assert Window.before(Latest(dated=ago(-400))).since == Window.before(Latest()).undated_since == ago(30)
+    def dates(*published):
+        days = {"published_at": published, "file_time": [ago(40)] * len(published)}
+        return pa.table({name: pa.array(own, pa.date32()) for name, own in days.items()})
+
+    archive = dates(date(1987, 2, 28), date(1987, 3, 1), date(1987, 3, 31), ago(-400), None)
+    window = Window.before(Latest.of(archive))
+    assert window.holds(archive).to_pylist() == [False, True, True, True, False]
+    assert [window.reaches(Latest.of(archive[n : n + 1])) for n in range(5)] == [False, True, True, True, False]
 
 
 def age(folder, days):

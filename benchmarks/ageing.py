@@ -1,5 +1,6 @@
 """What a store's size and age cost: a night on one 100 times larger, and queries after a year of nights."""
 
+import importlib.util
 import os
 import shutil
 import statistics
@@ -14,7 +15,7 @@ from sentopic.core.text.clean import clean_text
 from sentopic.core.text.segment import segment
 
 from corpora import read_corpus
-from pipeline import timed
+from pipeline import run_deployed, timed
 from rehearsal import Articles, Rehearsal, on_day, rehearsal
 from trials import argument_parser, print_header, print_row
 
@@ -27,6 +28,18 @@ QUERIES = {
     "Trends": "SELECT topic_id, max(share) FROM topic_trends GROUP BY 1",
     "Runs and their files": "SELECT count(*) FROM runs JOIN source_files USING (run_id)",
 }
+BERTOPIC = """
+import json, os, sys, spacy
+from bertopic import BERTopic
+nlp = spacy.blank("en")
+nlp.add_pipe("sentencizer")
+texts = [json.loads(line)["text"] for line in open(sys.argv[1])]
+split = (text if isinstance(text, list) else [s.text for s in nlp(text).sents] for text in texts)
+model = BERTopic().fit([sentence for sentences in split for sentence in sentences])
+if os.path.exists(sys.argv[2]):
+    model = BERTopic.merge_models([BERTopic.load(sys.argv[2]), model])
+model.save(sys.argv[2], serialization="safetensors", save_embedding_model="sentence-transformers/all-MiniLM-L6-v2")
+"""
 
 
 def main() -> None:
@@ -69,6 +82,31 @@ def night_by_size(stage: Rehearsal, articles: Articles, options: Namespace) -> N
             f"{ratio:.2f}",
             stages,
         )
+    _other_ways(
+        stage,
+        stores[options.small],
+        _made_up(articles[NIGHT:], options.small),
+        source,
+        sorted(seconds[options.small])[1][0],
+    )
+
+
+def _other_ways(stage: Rehearsal, store: Path, stored: Articles, source: Path, command: float) -> None:
+    def copy() -> Path:
+        return shutil.copytree(store, stage.new_store(), copy_function=os.link)
+
+    seconds = {
+        "`sentopic.run`": timed("-c", "import sys, sentopic; sentopic.run(*sys.argv[1:])", str(source), str(copy()))[0],
+        "The deployed flow": run_deployed(source, copy(), "auto"),
+    }
+    if importlib.util.find_spec("bertopic"):
+        model = str(stage.folder / "bertopic")
+        timed("-c", BERTOPIC, str(stage.source(stored)), model)
+        seconds["BERTopic: fit the night, and merge"] = timed("-c", BERTOPIC, str(source), model)[0]
+    print()
+    print_header("The same night on the smaller store", "Seconds", "Over the command's")
+    for name, own in seconds.items():
+        print_row(name, f"{own:.1f}", f"{own / command:.2f}")
 
 
 def queries_after_a_year(stage: Rehearsal, articles: Articles, options: Namespace) -> None:

@@ -57,6 +57,7 @@ class StoredModel(BaseModel, frozen=True):
 class StoredMemory(BaseModel, frozen=True):
     file: StoredFile
     n_sentences_reviewed: int
+    first_nights: dict[int, int]
 
 
 class Manifest(BaseModel, frozen=True):

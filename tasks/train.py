@@ -87,7 +87,7 @@ def _recall(store: Store, base: Manifest, model: "TopicModel", leaving: StoredFi
     from sentopic.core.topics.train import draw_sample
 
     if base.memory:
-        memory = Memory(store.read(base.memory.file), base.memory.n_sentences_reviewed)
+        memory = Memory(store.read(base.memory.file), base.memory.n_sentences_reviewed, base.memory.first_nights)
     else:
         shards = encoded_shards(store, base.shards)
         memory = first_memory(model, draw_sample(shards, [model.recipe.n_topics], model.recipe.seed), shards)
@@ -96,7 +96,7 @@ def _recall(store: Store, base: Manifest, model: "TopicModel", leaving: StoredFi
 
 def _keep(store: Store, memory: "Memory") -> StoredMemory:
     file = store.keep("memory", to_parquet(memory.sentences))
-    return StoredMemory(file=file, n_sentences_reviewed=memory.n_sentences_reviewed)
+    return StoredMemory(file=file, n_sentences_reviewed=memory.n_sentences_reviewed, first_nights=memory.first_nights)
 
 
 def _stage(staging: Staging, history: list["Step"]) -> StoredFile | None:

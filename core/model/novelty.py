@@ -1,6 +1,6 @@
 """New subjects: groups of recent articles that no topic fits, and that the past hardly has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from sentopic.core.model.clustering import Points, cluster, sums_by
 _FEWEST_ARTICLES, _FEWEST_IN_A_CORE = 12, 8
 _LEAST_SHARE, _AVERAGE_TOPICS_ENOUGH = 0.05, 2  # of the recent articles; a smaller group is only one of their stories
 _MOST_LIKENESS = 0.65  # the cosine with the nearest topic, past which a group is only a surge in that topic
+_LEAST_LIKENESS_OF_A_PART = 0.3
 _LEAST_RISE, _RISE_PER_LIKENESS = 2, 10  # the nearer a group is to a topic, the more it must have risen
 _RISK = 0.01  # that the true rise is less than the one stated
 _NEIGHBOURS, _SEEDS, _MOST_SEEDS_TRIED, _STEPS = 8, 24, 2000, 12
@@ -28,13 +29,16 @@ class _Group(NamedTuple):
     rise: float
 
 
-def new_subjects(articles: Tensor, nights: NDArray[np.int64], topics: Tensor) -> list[NDArray[np.bool_]]:
-    """Each new subject's articles, given their centred means, the nights on which they came, and the topics' means."""
+def new_subjects(
+    articles: Tensor, nights: NDArray[np.int64], topics: Tensor, first_nights: Sequence[int]
+) -> list[NDArray[np.bool_]]:
+    """Each new subject's articles, given the centred means of articles and topics, and the nights of their coming."""
     articles, topics = functional.normalize(articles, dim=1), functional.normalize(topics, dim=1)
     found: list[Tensor] = []
     for window in _windows(nights):
         is_recent = torch.from_numpy(window).to(articles.device)
-        while len(found) < _MOST_SUBJECTS and (groups := list(_groups(articles, is_recent, topics))):
+        since = [nights[~window] >= first for first in first_nights]
+        while len(found) < _MOST_SUBJECTS and (groups := list(_groups(articles, is_recent, topics, since))):
             for members in _subjects(articles, max(groups, key=lambda group: group.rise).members):
                 found.append(members)
                 topics = torch.cat([topics, functional.normalize(articles[members].sum(dim=0, keepdim=True), dim=1)])
@@ -62,8 +66,11 @@ def _windows(nights: NDArray[np.int64]) -> Iterator[NDArray[np.bool_]]:
             least = _WIDENING * is_recent.sum()
 
 
-def _groups(articles: Tensor, is_recent: Tensor, topics: Tensor) -> Iterator[_Group]:
-    """Those that qualify. Each grows from a seed, by k-means in which the topics stand still."""
+def _groups(articles: Tensor, is_recent: Tensor, topics: Tensor, since: list[NDArray[np.bool_]]) -> Iterator[_Group]:
+    """Those that qualify. Each grows from a seed, by k-means in which the topics stand still.
+
+    `since` marks, for each topic of earlier nights, the past articles that came no earlier than its subject.
+    """
     recent, past = articles[is_recent], articles[~is_recent]
     recent_fit, past_fit = ((own @ topics.T).amax(dim=1) for own in (recent, past))
     members = _seeds(articles, is_recent, recent_fit)
@@ -72,12 +79,15 @@ def _groups(articles: Tensor, is_recent: Tensor, topics: Tensor) -> Iterator[_Gr
         members = (leads > 0).to(recent)
 
     centres = functional.normalize(members @ recent, dim=1)
-    likenesses = (centres @ topics.T).amax(dim=1).tolist()
+    likenesses, nearest = (own.tolist() for own in (centres @ topics.T).max(dim=1))
     past_leads = (centres @ past.T - past_fit).cpu().numpy()
     fewest = max(_FEWEST_ARTICLES, min(_LEAST_SHARE, _AVERAGE_TOPICS_ENOUGH / len(topics)) * len(recent))
-    for group, own, others, likeness in zip(members, leads.cpu().numpy(), past_leads, likenesses, strict=True):
+    groups = zip(members, leads.cpu().numpy(), past_leads, likenesses, nearest, strict=True)
+    for group, own, others, likeness, row in groups:
         if (own > 0).sum() >= fewest and likeness < _MOST_LIKENESS:
-            rise = _rise(own, others)
+            # Against the time before a subject came, every part of it has risen.
+            is_related = likeness >= _LEAST_LIKENESS_OF_A_PART and row < len(since)
+            rise = _rise(own, others[since[row]] if is_related else others)
             if rise >= max(_LEAST_RISE, _RISE_PER_LIKENESS * likeness):
                 yield _Group(is_recent.masked_scatter(is_recent, group > 0), rise)
 

@@ -24,6 +24,7 @@ class Way(NamedTuple):
 
     weights: NDArray[np.float32] | None = None  # with which each sentence is added to them; 0 if they have it
     most_regrouped: int = 0  # sentences
+    barred: NDArray[np.bool_] | None = None  # as for `Trainer`, with the newcomers
 
 
 _AFRESH = Way()
@@ -45,7 +46,8 @@ def resume(
     before = functional.pad(before, (0, len(hosts)))
 
     counted = None if way.weights is None else _counted(model, sample, before, torch.from_numpy(way.weights).to(before))
-    trainer = Trainer(model, sample, torch.Generator().manual_seed(seed), counted)
+    barred = None if way.barred is None else torch.from_numpy(way.barred).to(before.device)
+    trainer = Trainer(model, sample, torch.Generator().manual_seed(seed), counted, barred)
     rows = before.argmax(dim=1)
     wanted = regroup(sample, rows, way.most_regrouped) if way.most_regrouped else rows.clone()
     for row, members in enumerate(masks, n_topics):

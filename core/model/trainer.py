@@ -21,6 +21,7 @@ _FIRST_WORD_STEPS, _WORD_STEPS = 20, 2
 _LEAST_RIDGE, _RIDGE_SENTENCES = 0.05, 700  # the penalty on W, which few sentences would overfit
 _CURVATURE = 0.12  # about q(1 − q), for Newton's step on W
 DISCOUNT = 1  # off each word count in training, so that a rare word cannot vouch for its own sentence
+_BAR = 1e4  # in evidence; an infinite one would make the sums NaN
 _TINY = 1e-8
 
 
@@ -41,10 +42,17 @@ class Counted(NamedTuple):
 
 class Trainer:
     def __init__(
-        self, model: SentenceModel, sample: Sample, generator: torch.Generator, counted: Counted | None = None
+        self,
+        model: SentenceModel,
+        sample: Sample,
+        generator: torch.Generator,
+        counted: Counted | None = None,
+        barred: Tensor | None = None,
     ) -> None:
+        """`barred`, (sentences, topics), marks the topics that a sentence may not take in training."""
         self._model, self._sample, self._generator = model.requires_grad_(), sample, generator
         self._counted = counted
+        self._barred = None if barred is None else barred.split([len(batch.x) for batch in sample.batches])
         self.rows = torch.empty(0, dtype=torch.int64)  # each sentence's most probable, in the last round
         self._spread = _SPREAD_LIMITS[1]  # σ
         self._network_optimiser = Adam(model.network.parameters(), rate=0.005)
@@ -87,8 +95,10 @@ class Trainer:
         log_words, log_shares = model.log_words(DISCOUNT), model.gaussians.mass.log()
         statistics, gradient = _Statistics(model, self._counted), torch.zeros_like(model.correction)
         draws, rows, total_evidence = [], [], 0.0
-        for batch in self._sample.batches:
+        for number, batch in enumerate(self._sample.batches):
             evidence = model.evidence(batch, log_words)
+            if self._barred:
+                evidence -= _BAR * self._barred[number]
             topics, fresh_draws = model.posterior(batch, evidence)
             statistics.add(batch, topics)
             draws.append(fresh_draws)

@@ -1,5 +1,6 @@
 """A fitted model trained on, with every topic in its place."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -32,16 +33,23 @@ class Continuation:
         centre = current.model.centre
         self._sample = Sample(self._lexicon.training_corpus(sentences), centre.device, centre)
 
-    def night(self, night: int, is_whole: bool) -> Training:
-        """With a topic for each new subject. `is_whole` says that the sentences are all that the store has."""
+    def night(self, night: int, first_nights: Mapping[int, int], is_whole: bool) -> tuple[Training, dict[int, int]]:
+        """With a topic for each new subject, and `first_nights`, as in `Memory`, with theirs added.
+
+        `is_whole` says that the sentences are all that the store has.
+        """
         nights, corpus = self._lexicon.subject_matter(self._sentences)["night"].to_numpy(), self._sample.corpus
         by_article = nights[np.cumsum(corpus.lengths) - 1]
-        subjects = new_subjects(self._sample.document_means, by_article, self._model.gaussians.means)
+        by_row = [first_nights.get(topic_id, 0) for topic_id in self._current.registry.row_ids]
+        subjects = new_subjects(self._sample.document_means, by_article, self._model.gaussians.means, by_row)
+        by_row += [int(by_article[members].min()) for members in subjects]
         newcomers, is_past = [members[corpus.document_numbers()] for members in subjects], nights < night
-        ways = [Way(weights=np.float32(weight) * ~is_past) for weight in _WEIGHTS_OF_A_NIGHT]
+        # A young topic has few sentences. A cluster of the past that lacks a topic would take it over.
+        barred = nights[:, None] < by_row
+        ways = [Way(weights=np.float32(weight) * ~is_past, barred=barred) for weight in _WEIGHTS_OF_A_NIGHT]
         if is_whole:
             may_regroup = self._model.preset.starts_from_documents
-            ways.insert(0, Way(most_regrouped=int(_MOST_REGROUPED * is_past.sum()) * may_regroup))
+            ways.insert(0, Way(most_regrouped=int(_MOST_REGROUPED * is_past.sum()) * may_regroup, barred=barred))
 
         before = self._model.best_rows(self._sample.batches)[0]
         for way in ways:  # ever more cautious
@@ -49,7 +57,9 @@ class Continuation:
             rows = model.best_rows(self._sample.batches)[0]
             if newcomers or (rows != before)[is_past].sum() <= _MOST_MOVED * is_past.sum():
                 break
-        return self._described(model, history, rows, are_news=True)
+        training = self._described(model, history, rows, are_news=True)
+        by_id = zip(training.topic_model.registry.row_ids, by_row, strict=True)
+        return training, {topic_id: first for topic_id, first in by_id if first}
 
     def grown(self, n_sentences: int) -> Training | None:
         """With as many topics as a fresh fit would choose for `n_sentences`, unless it has them already."""

@@ -21,6 +21,7 @@ _SHARDS_TO_HOLD_OUT_FROM = 8
 class Memory(NamedTuple):
     sentences: pa.Table  # encoded, whole articles in order of arrival, with the columns `night` and `is_held_out`
     n_sentences_reviewed: int  # the store's size when its topics were last fitted afresh or reviewed
+    first_nights: dict[int, int]  # by id, when the subject of each topic born since then came
 
 
 def first_memory(topic_model: TopicModel, trained_on: pa.Table, shards: Sequence[EncodedShard]) -> Memory:
@@ -32,7 +33,7 @@ def first_memory(topic_model: TopicModel, trained_on: pa.Table, shards: Sequence
             unseen = without(shard.read(), trained_on["doc_id"])
             parts.append(arriving(unseen.filter(falls_to_hold_out(unseen)), 0, True))
     pool = pa.concat_tables(parts)
-    return Memory(remembered(pool, topic_model.rows(pool)[0], topic_model.model.shape.n_topics), n_sentences)
+    return Memory(remembered(pool, topic_model.rows(pool)[0], topic_model.model.shape.n_topics), n_sentences, {})
 
 
 def arriving(sentences: pa.Table, night: int, is_held_out: NDArray[np.bool_] | bool) -> pa.Table:

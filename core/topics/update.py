@@ -45,22 +45,27 @@ def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], 
     pool = pa.concat_tables([memory.sentences, arriving(tonight, night, falls_to_hold_out(tonight) & may_hold_out)])
     is_held_out = pool["is_held_out"].to_numpy()
 
-    candidates, n_reviewed = list[Training](), memory.n_sentences_reviewed
+    candidates, n_reviewed, first_nights = list[Training](), memory.n_sentences_reviewed, memory.first_nights
     # Once a number is not finite, an eigendecomposition fails.
     with suppress(torch.linalg.LinAlgError):  # type: ignore[attr-defined]
         continuation = Continuation(current, pool.filter(~is_held_out), seed)
-        candidates.append(continuation.night(night, is_whole=len(pool) >= n_sentences))
+        trained, first_nights = continuation.night(night, first_nights, is_whole=len(pool) >= n_sentences)
+        candidates.append(trained)
         if n_sentences >= _GROWTH_BETWEEN_REVIEWS * n_reviewed:
             n_reviewed = n_sentences
-            candidates += review(candidates[0], pool, [*stored, *new])
+            candidates += review(trained, pool, [*stored, *new])
 
     verdict, (chosen, events, history, _) = _best(current, candidates, pool.filter(is_held_out))
+    if chosen is current:
+        first_nights = memory.first_nights
+    elif chosen is not candidates[0].topic_model:  # a review has fitted every topic to the past too
+        first_nights = {}
     rows, n_past = chosen.rows(pool)[0], len(memory.sentences)
     before = np.array(current.registry.row_ids)[current.rows(memory.sentences)[0]]
     after = np.array(chosen.registry.row_ids)[rows[:n_past]]
     return Update(
         topic_model=chosen,
-        memory=Memory(remembered(pool, rows, chosen.model.shape.n_topics), n_reviewed),
+        memory=Memory(remembered(pool, rows, chosen.model.shape.n_topics), n_reviewed, first_nights),
         verdict=verdict,
         history=history,
         events=events,

@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 from sentopic import SentopicError
 from sentopic.core.encoding.storage import as_matrix
 from sentopic.core.model import fit as fit_module
+from sentopic.core.model.novelty import new_subjects
 from sentopic.core.shards import EncodedShard
 from sentopic.core.topics import continuation, lexicon, memory
 from sentopic.core.topics import train as train_module
@@ -96,6 +97,24 @@ def test_a_subject_that_comes_a_few_articles_at_a_time_is_born_once():
     assert (births[0], sum(births), store.ids([3])) == (0, 1, [3])
 
 
+def test_a_young_topic_does_not_turn_to_a_kindred_subject_of_the_past():
+    store = Nights([0, 1, 2] * 100 + [15] * 6)
+    [host] = store.ids([15])
+    store.night([0, 1, 2] * 10 + [16] * 25)
+    for _ in range(3):
+        store.night([0, 1, 2] * 5)
+    assert (store.ids([15, 16]), store.memory.first_nights) == ([host, 3], {3: 1})
+
+
+@pytest.mark.parametrize(("first_night", "n_births"), [(1, 0), (0, 1)])
+def test_a_steady_part_of_a_young_subject_is_not_born_again(first_night, n_births):
+    """Subject 16 came with 15, whose topic is nearest. It looks new only against the nights before both."""
+    subjects, nights = np.array([0, 1] * 200 + [15, 15, 16] * 24), np.repeat([0, 1, 2], [400, 36, 36])
+    articles = torch.tensor(as_matrix(encoded(subjects)["embedding"])).float().view(-1, 8, 48).mean(dim=1)
+    topics = torch.stack([articles[subjects == subject].mean(dim=0) for subject in (0, 1, 15)])
+    assert len(new_subjects(articles, nights, topics, [0, 0, first_night])) == n_births
+
+
 @pytest.mark.usefixtures("either_memory")
 def test_a_store_that_began_small_grows_to_the_topics_of_a_fresh_fit():
     rng = np.random.default_rng(0)
@@ -176,19 +195,21 @@ def test_no_night_trains_on_a_held_out_article_and_old_ones_are_among_them(monke
     assert min(counts) > 3
 
 
-@pytest.mark.parametrize(("damage", "reason"), [(0.05, "standard error"), (torch.nan, "not finite")])
-def test_a_worse_model_is_not_promoted(monkeypatch, damage, reason):
+@pytest.mark.parametrize(
+    ("damage", "newcomers", "reason"), [(0.05, [], "standard error"), (torch.nan, [3] * 20, "not finite")]
+)
+def test_a_worse_model_is_not_promoted(monkeypatch, damage, newcomers, reason):
     store, night = Nights([0, 1, 2] * 40), continuation.Continuation.night
 
     def damaged(*arguments, **options):
-        training = night(*arguments, **options)
+        training, first_nights = night(*arguments, **options)
         training.topic_model.model.gaussians.means += damage
-        return training
+        return training, first_nights
 
     monkeypatch.setattr(continuation.Continuation, "night", damaged)
     before = store.model
-    result = store.night([0, 1, 2] * 30)
-    assert result.topic_model is before
+    result = store.night([0, 1, 2] * 30 + newcomers)
+    assert (result.topic_model is before, result.memory.first_nights) == (True, {})
     assert (result.verdict.promotes, result.events, result.model_drift) == (False, [], 0)
     assert reason in result.verdict.reason
 

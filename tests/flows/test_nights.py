@@ -73,7 +73,7 @@ def topics_by_subject(store):
 
 def test_a_birth_relabels_the_last_30_days_and_says_since_when_its_trend_holds(birth):
     store, before, summary = birth
-    assert list(summary.new_topics) == [2]
+    assert (list(summary.new_topics), Store(store).head().memory.first_nights) == ([2], {2: 1})
     assert summary.n_sentences_encoded <= 34 * 8
     assert "Relabelled: the articles since 2024-02-19." in "\n".join(summary.lines())
     january = rows(store, f"{SENTENCES} WHERE published_at < '2024-02-01'")

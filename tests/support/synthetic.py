@@ -40,9 +40,13 @@ def best_rows(model, corpus):
 
 
 def encoded(subjects, first=0, language="en", length=8):
-    """An article on each of these subjects, as a shard's encoded sentences. Subject 2 has the words c…"""
+    """An article on each of these subjects, as a shard's encoded sentences. Subject 2 has the words c…
+
+    Subjects are unrelated, except that those from 16 on are akin to subject 15.
+    """
     rng, topics = np.random.default_rng(first), np.repeat(subjects, length)
     centres = np.random.default_rng(0).normal(size=(32, 48))
+    centres[16:] = 0.6 * centres[15] + 0.8 * centres[16:]
     angles = np.repeat(rng.normal(size=(len(subjects), 48)), length, axis=0)  # what an article has to itself
     vectors = centres[topics] + 0.4 * angles + rng.normal(size=(len(topics), 48))
     words = [

@@ -4,15 +4,24 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test lint bench quality replay data dictionary constraints
+.PHONY: install demo serve test faults deployment lint bench quality replay data dictionary constraints
 
 install: $(VENV)/installed
 
 demo: install
 	$(BIN)/python examples/demo.py demo
 
+serve: install
+	$(BIN)/sentopic serve
+
 test: install
 	$(BIN)/pytest
+
+faults: install
+	$(BIN)/pytest tests/faults
+
+deployment: install
+	$(BIN)/pytest tests/deployment
 
 lint: install
 	$(BIN)/ruff check .

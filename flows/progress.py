@@ -5,9 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TypeVar, cast
+from uuid import UUID
 
 from prefect import get_run_logger
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
 Receipt = TypeVar("Receipt")
 
@@ -18,6 +20,7 @@ class Progress:
     def __init__(self) -> None:
         self._loggers = [logging.getLogger("sentopic"), get_run_logger()]
         self.seconds: dict[str, float] = defaultdict(float)
+        self._card = _Card()
 
     def say(self, message: str, level: int = logging.INFO) -> None:
         for logger in self._loggers:
@@ -36,11 +39,33 @@ class Progress:
         """Collect a stage's receipts, saying now and then how far it is."""
         done: list[Receipt] = []
         start = reported = time.perf_counter()
+        self._card.show(stage, 0, total)
         with self.timed(stage):
             for receipt in receipts:
                 done.append(receipt)
                 now = time.perf_counter()
                 if len(done) == total or now - reported >= _SECONDS_BETWEEN_REPORTS:
                     self.say(f"{stage:8} {len(done):,} of {total:,} done, {now - start:.1f} s")
+                    self._card.show(stage, len(done), total)
                     reported = now
         return done
+
+
+class _Card:
+    """One artifact for the whole run, which says how far the current stage is. More would bury the summary."""
+
+    def __init__(self) -> None:
+        self._id: UUID | None = None
+        self._is_broken = False
+
+    def show(self, stage: str, done: int, total: int) -> None:
+        if self._is_broken:
+            return
+        percent, words = 100 * done // max(total, 1), f"**{stage}**: {done:,} of {total:,} done"
+        try:
+            if self._id:
+                update_progress_artifact(self._id, percent, words)
+            else:
+                self._id = cast(UUID, create_progress_artifact(percent, "sentopic-progress", words))
+        except Exception:  # Prefect has retried by now, and doing so at every stage would hold the run up
+            self._is_broken = True

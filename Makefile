@@ -1,12 +1,15 @@
 # Every target sets up what it needs. Use another interpreter with: make PYTHON=python3.12 ...
 PYTHON ?= python3
 VENV := .venv
+PROGRAMS := .programs
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo serve test faults deployment lint bench quality replay data dictionary constraints
+.PHONY: install programs demo serve test faults deployment lint bench quality replay data dictionary constraints
 
 install: $(VENV)/installed
+
+programs: $(PROGRAMS)/installed
 
 demo: install
 	$(BIN)/python examples/demo.py demo
@@ -20,7 +23,8 @@ test: install
 faults: install
 	$(BIN)/pytest tests/faults
 
-deployment: install
+deployment: install programs
+	@command -v chromium >/dev/null || { echo "A test needs chromium on PATH. On Debian: apt-get install chromium" >&2; exit 1; }
 	$(BIN)/pytest tests/deployment
 
 lint: install
@@ -63,5 +67,15 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
 	  $(INSTALL) --no-deps --retries 1 --extra-index-url https://download.pytorch.org/whl/cpu torch; \
 	fi
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --editable '.[dev,server]'
+	touch $@
+
+# Of Dask's operator, only the schemas are needed.
+$(PROGRAMS)/installed: tests/deployment/programs.yaml | $(VENV)/installed
+	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches the servers and validators:" \
+	  "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 1; }
+	@echo "Installing about 1 GB of servers and validators into $(PROGRAMS), once."
+	rm -rf $(PROGRAMS)
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(PROGRAMS)" --override-channels --channel conda-forge --file $<
+	$(INSTALL) --no-deps --target $(PROGRAMS)/dask-operator dask-kubernetes==2026.3.0
 	touch $@

@@ -5,7 +5,8 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from multiprocessing import resource_tracker
 from types import ModuleType
@@ -19,13 +20,14 @@ from prefect import Task
 from prefect_dask import DaskTaskRunner
 
 from sentopic.core.errors import SentopicError
+from sentopic.infra.dispatch import Dispatch, Stranded
+from sentopic.infra.workers import require_own_version
 
 Receipt = TypeVar("Receipt")
 
 _MOST_LOCAL_WORKERS = 8  # beyond that, more threads each are cheaper than more copies of the encoder
 _MEMORY_PER_WORKER = 2 * 2**30
 _SECONDS_TO_CONNECT = 15
-_SECONDS_TO_WAIT_FOR_A_WORKER = 120
 
 
 class Cluster:
@@ -39,28 +41,28 @@ class Cluster:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._resources.close()
+        with suppress(OSError):  # a scheduler that is lost takes no goodbye
+            self._resources.close()
 
     def map(
         self, task: Task[..., Receipt], calls: Sequence[Mapping[str, Any]], *, prefer_gpu: bool = False
     ) -> Iterator[Receipt]:
         """Run `task` once per call, and yield the receipts in order. The first failure is raised."""
-        # A task that asks for a GPU where there is none would wait for ever.
-        needs = {"GPU": 1} if prefer_gpu and self._has_gpu_worker() else {}
-        with dask.annotate(resources=needs):
-            futures = [self._runner.submit(task, dict(call)) for call in calls]
-        try:
-            for future in futures:
-                yield future.result()
-        except KilledWorker as error:
-            raise SentopicError(
-                f"Workers kept dying in the task {task.name}, most likely for lack of memory. "
-                "Run the same command on larger workers: finished shards are kept."
-            ) from error
-
-    def _has_gpu_worker(self) -> bool:
-        workers = self._runner.client.scheduler_info(n_workers=-1)["workers"]
-        return any(worker["resources"].get("GPU", 0) >= 1 for worker in workers.values())
+        dispatch = Dispatch(self._runner, task, calls, prefer_gpu)
+        for _ in calls:
+            try:
+                state = dispatch.next_state()
+            except (KilledWorker, Stranded) as error:
+                raise SentopicError(
+                    f"Workers kept dying in the task {task.name}, most likely for lack of memory. "
+                    "Run the same command on larger workers: finished shards are kept."
+                ) from error
+            except (OSError, CancelledError) as error:
+                raise SentopicError(
+                    f"The Dask scheduler at {self._runner.address} stopped answering. "
+                    "Start it again, then run the same command: finished shards are kept."
+                ) from error
+            yield state.result()
 
     @cached_property
     def _runner(self) -> DaskTaskRunner:
@@ -69,9 +71,7 @@ class Cluster:
             DaskTaskRunner(address=address, client_kwargs={"timeout": _SECONDS_TO_CONNECT})
         )
         try:
-            runner.client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_A_WORKER)
-        except TimeoutError as error:
-            raise SentopicError(f"The Dask scheduler at {address} has no workers.") from error
+            require_own_version(runner.client)
         except (OSError, ValueError) as error:
             raise SentopicError(f"No Dask scheduler answers at {address}. Check --scheduler.") from error
         return runner

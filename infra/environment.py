@@ -10,6 +10,7 @@ _PRIVATE = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
 }
 _QUIET = {
+    "DASK_LOGGING": "{'distributed': 'critical', 'distributed.client': 'critical'}",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "HF_HUB_VERBOSITY": "error",
     "MLFLOW_LOGGING_LEVEL": "ERROR",

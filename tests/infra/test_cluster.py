@@ -5,6 +5,7 @@ from distributed import get_worker
 from prefect import flow
 
 from sentopic import SentopicError
+from sentopic.infra import workers
 from sentopic.infra.cluster import Cluster
 from sentopic.tasks.base import stage_task
 
@@ -29,6 +30,20 @@ class TestCluster:
         [(name, process)] = set(on_cluster(scheduler, where, [{}] * 6, prefer_gpu=True))
         assert name == "gpu"
         assert process != os.getpid()
+
+    def test_receipts_come_in_order_from_more_calls_than_are_handed_out_at_once(self, scheduler):
+        def echo(number):
+            return number
+
+        assert on_cluster(scheduler, echo, [{"number": number} for number in range(11)]) == list(range(11))
+
+    def test_a_scheduler_on_another_version_is_refused(self, scheduler, monkeypatch):
+        def nothing():
+            pass
+
+        monkeypatch.setattr(workers, "_VERSION", "99")
+        with pytest.raises(SentopicError, match=r"scheduler at tcp.* has sentopic \d.*this run has sentopic 99"):
+            on_cluster(scheduler, nothing, [{}])
 
     def test_a_passing_fault_is_retried_and_a_users_mistake_is_not(self, scheduler, tmp_path):
         def fail_once(marker, error):

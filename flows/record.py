@@ -1,7 +1,7 @@
 """A run's record in MLflow and the Prefect UI. No failure here may cost a result."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from prefect.artifacts import create_markdown_artifact
@@ -33,7 +33,7 @@ class Record:
 
     def __exit__(self, *_error: object) -> None:
         if self._tracked and not self._complete:
-            with self._forgiving():
+            with suppress(Exception):  # the failure that led here has its own message
                 self._tracked.fail()
 
     @property

@@ -3,14 +3,14 @@
 import glob
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from sentopic.core.tables import Table
-from sentopic.infra.locations import is_s3
+from sentopic.infra.locations import Outage, is_s3
 from sentopic.infra.manifest import StoredFile
 from sentopic.infra.store import Store
 
@@ -21,6 +21,7 @@ def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyC
     with (
         tempfile.TemporaryDirectory(prefix="sentopic-") as spill,
         duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill}) as database,
+        ExitStack() as stack,
     ):
         database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         database.execute("SET python_enable_replacements = false")
@@ -29,8 +30,11 @@ def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyC
         if is_s3(store.location):
             from sentopic.infra.s3_snapshot import S3Snapshot  # local stores never pay for this import
 
-            database.register_filesystem(S3Snapshot())
-        yield database
+            database.register_filesystem(stack.enter_context(S3Snapshot().to_blame()))
+        try:
+            yield database
+        except duckdb.IOException as error:  # such as a full temporary folder
+            raise Outage(f"{error}. Mend that, then run the same command: finished shards are kept.") from error
 
 
 def scan(store: Store, files: Sequence[StoredFile]) -> str:

@@ -1,7 +1,7 @@
 """Source files, opened for the readers."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
@@ -13,12 +13,15 @@ _FETCHED_WHOLE = 2**20
 _FILES_AHEAD, _REQUESTS_AT_ONCE = 128, 16
 
 
-def fetched(sources: Sequence[SourceFile]) -> Iterator[File]:
+def fetched(sources: Sequence[SourceFile]) -> Generator[File, None, None]:
     """Large files stream. Small ones are fetched once, and from S3 side by side, since each costs a round trip."""
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+    pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
+    try:
         for start in range(0, len(sources), _FILES_AHEAD):
             ahead = sources[start : start + _FILES_AHEAD]
             yield from [stored_file(source.address, source.size, _opener(source, pool)) for source in ahead]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # in an outage, each request would wait for its time-out
 
 
 def _opener(source: SourceFile, pool: ThreadPoolExecutor) -> Opener:

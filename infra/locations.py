@@ -1,11 +1,13 @@
 """Local paths and `s3://` addresses, and the one way in which files are written to them."""
 
+import errno
 import os
-import tempfile
+import re
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import fsspec
@@ -14,6 +16,10 @@ from fsspec import AbstractFileSystem
 from sentopic.core.errors import SentopicError
 
 _S3 = "s3://"
+
+
+class Outage(SentopicError):
+    """Storage that is down or full. Unlike the other errors, it may pass by itself."""
 
 
 def is_s3(location: str) -> bool:
@@ -47,8 +53,11 @@ def require_absolute(location: str) -> str:
 
 
 def filesystem(location: str) -> AbstractFileSystem:
-    # A cached listing would hide what other processes have just written.
-    return fsspec.filesystem("s3", use_listings_cache=False) if is_s3(location) else fsspec.filesystem("file")
+    if not is_s3(location):
+        return fsspec.filesystem("file")
+    from sentopic.infra.s3 import S3  # local runs never pay for this import
+
+    return S3()
 
 
 def address(listed_path: str, like: str) -> str:
@@ -83,11 +92,21 @@ def create(location: str, data: bytes) -> bool:
             isinstance(error, FileExistsError) and filesystem(location).isfile(location)
         ):
             return False
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Outage(
+                f"There is no room on the disk for {location}. "
+                "Make some, then run the same command: finished shards are kept."
+            ) from error
         raise
     return True
 
 
-def s3_error_code(error: OSError) -> str | None:
+def is_draft(path: str) -> bool:
+    """Whether this is a file on its way to being created, or one that a killed process has left."""
+    return bool(re.fullmatch(r"\.[0-9a-f]{32}\.draft", PurePosixPath(path).name))
+
+
+def s3_error_code(error: BaseException) -> str | None:
     """The server's own name for the error that s3fs has translated."""
     response: dict[str, dict[str, str]] = getattr(error.__cause__, "response", {})
     return response.get("Error", {}).get("Code")
@@ -95,26 +114,25 @@ def s3_error_code(error: OSError) -> str | None:
 
 def _create_local(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder, "draft")
-        with draft.open("wb") as file:
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        with draft.open("xb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         os.link(draft, path)  # unlike a rename, this refuses to replace
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
 def reaching(location: str) -> Iterator[None]:
-    """Turns a failure at first contact, which is nearly always one of configuration, into advice."""
-    if not is_s3(location):
-        yield
-        return
-    from botocore.exceptions import BotoCoreError, ClientError  # local runs never pay for this import
-
+    """For the first contact with `location`, where something that is missing is a mistake of configuration."""
     try:
         yield
-    except (BotoCoreError, ClientError, OSError) as error:
+    except FileNotFoundError as error:
+        if not is_s3(location):
+            raise
         raise SentopicError(
             f"Cannot reach {location}: {str(error).rstrip('.')}. Check the bucket's name and the AWS_* variables."
         ) from error

@@ -33,8 +33,8 @@ class TrackedRun:
 
     def __init__(self, store: Store, name: str) -> None:
         disable_telemetry()
-        # With MLflow's own seven retries, a server that is down would hold the commit up for minutes.
-        set_defaults({"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"})
+        # With MLflow's own seven retries of two minutes, a server that is down or hung would hold up the commit.
+        set_defaults({"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"})
         from mlflow import MlflowClient  # takes seconds, which a run with nothing new should not pay
 
         self._store = store

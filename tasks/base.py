@@ -5,7 +5,7 @@ inside their bodies: only workers need them, and they would cost the flow's own 
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import pyarrow as pa
@@ -15,27 +15,44 @@ from prefect.states import State
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.shards import ARTICLES, EMBEDDINGS, SEGMENTS, EncodedShard, document_numbers
+from sentopic.infra.locations import Outage
 from sentopic.infra.manifest import Shard
 from sentopic.infra.store import CommitConflict, Store
 
 Arguments = ParamSpec("Arguments")
 Receipt = TypeVar("Receipt")
 
+_SECONDS_BEFORE_RETRIES = [1.0, 5.0]
+
 
 def stage_task(function: Callable[Arguments, Receipt]) -> Task[Arguments, Receipt]:
     """A Prefect task with no cache of its own, since the store is the cache."""
     return Task(
-        function,
+        _with_plain_errors(function),
         cache_policy=NO_CACHE,
         persist_result=False,
-        retries=2,
-        retry_delay_seconds=[1, 5],
+        retries=len(_SECONDS_BEFORE_RETRIES),
+        retry_delay_seconds=_SECONDS_BEFORE_RETRIES,
         retry_condition_fn=_may_pass_next_time,
     )
 
 
+def _with_plain_errors(function: Callable[Arguments, Receipt]) -> Callable[Arguments, Receipt]:
+    """An error travels with its causes, and one that cannot be pickled would take the message's place."""
+
+    @wraps(function)
+    def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Receipt:
+        try:
+            return function(*arguments, **options)
+        except SentopicError as error:
+            error.__cause__ = error.__context__ = None
+            raise
+
+    return run
+
+
 def _may_pass_next_time(_task: Any, _run: Any, state: State[Any]) -> bool:
-    return not isinstance(state.data, SentopicError | CommitConflict)
+    return isinstance(state.data, Outage) or not isinstance(state.data, SentopicError | CommitConflict)
 
 
 def read_encoded(store: Store, shard: Shard) -> pa.Table:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from sentopic.core.errors import StorageFailure
@@ -12,6 +13,7 @@ from sentopic.core.shards import STAGED
 from sentopic.core.tables import REJECTS, SOURCE_FILES, Table
 from sentopic.infra.fetching import fetched
 from sentopic.infra.ledger import Reading
+from sentopic.infra.locations import Outage
 from sentopic.infra.manifest import StoredFile
 from sentopic.infra.staging import Staging
 from sentopic.tasks.base import stage_task
@@ -64,8 +66,9 @@ def batches(readings: Sequence[Reading]) -> Iterator[Batch]:
 @stage_task
 def read_files(staging: Staging, batch: Batch, run_id: str) -> ReadReceipt:
     reader = _Reader(staging, run_id)
-    for reading, file in zip(batch.readings, fetched([reading.file for reading in batch.readings]), strict=True):
-        reader.read(reading, file)
+    with closing(fetched([reading.file for reading in batch.readings])) as files:
+        for reading, file in zip(batch.readings, files, strict=True):
+            reader.read(reading, file)
     return reader.close()
 
 
@@ -105,6 +108,8 @@ class _Reader:
                     self._articles.add(found | {"file_time": reading.file.modified_at, "position": n_records})
                     languages.update(filter(None, [found["language"]]))
         except StorageFailure as failure:
+            if isinstance(failure.__cause__, Outage):  # going on would wait out a time-out for every file
+                raise failure.__cause__ from None
             self._failures.append(f"{file.address}: its storage failed ({failure}). The next run tries again")
 
     def close(self) -> ReadReceipt:

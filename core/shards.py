@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentopic.core.tables import BIGINT, DATE, DOCUMENTS, INTEGER, SENTENCES, TEXT, TIMESTAMP, Column, Table
+from sentopic.core.tables import BIGINT, BOOLEAN, DATE, DOCUMENTS, INTEGER, SENTENCES, TEXT, TIMESTAMP, Column, Table
 
 # fmt: off
 ARTICLES = Table("articles", "A shard's input, from which all its other files can be rebuilt.", ("doc_id",), (
@@ -30,6 +30,13 @@ STAGED = Table("staged", "Articles as they leave their files.", ("source_file", 
 
 SIGHTINGS = Table("sightings", "Records that stood for an article, and are not its stored version.", ("record_hash",), (
     *(column for column in ARTICLES.columns if column.name in ("doc_id", "record_hash", "updated_at", "file_time")),
+))
+
+FORGOTTEN = Table("forgotten", "What tells a forgotten article if it comes again. None of it is text.", (), (
+    *(replace(column, nullable=True) for column in ARTICLES.columns
+      if column.name in ("doc_id", "record_hash", "published_at", "text_hash", "sketch")),
+    *(Column(f"{name}_hash", TEXT, "MD5.", nullable=True) for name in ("source_id", "url", "outlet", "title")),
+    Column("was_last_of_its_text", BOOLEAN, "Whether no exact copy stayed in the store.", nullable=True),
 ))
 
 SEGMENTS = Table("segments", "Sentences before they have topics, article by article.", SENTENCES.key, (

@@ -118,7 +118,7 @@ TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id
     Column("coherence", DOUBLE,
            "Mean NPMI of the top ten words over the articles of the training sample, from -1 to 1."),
     Column("status", TEXT,
-           "`active`; `background` for filler such as bylines; `retired` once it has merged into others."),
+           "`active`; `background` for filler such as bylines; `retired` once the model no longer has it."),
     Column("comparable_since", DATE,
            "The first day from which the topic has meant the same, so that its trend holds. "
            "Null if no article has a date.", nullable=True),
@@ -152,7 +152,8 @@ TOPIC_EVENTS = Table(
     "topic_events", "One row per change to a topic.", ("run_id", "topic_id", "event"), (
     _RUN_ID,
     _TOPIC_ID,
-    Column("event", TEXT, "`birth`, `retirement` or `renaming`."),
+    Column("event", TEXT,
+           "`birth`, `retirement`, `renaming`, or `return` for a retired topic that a rollback restores."),
     Column("other_topic_id", INTEGER,
            "For a birth, the topic that would have had the most of its sentences. "
            "For a retirement, the one that took the most over.", nullable=True),
@@ -186,7 +187,7 @@ SOURCE_FILES = Table(
 ))
 
 RUNS = Table("runs", "One row per published run. A run that finds no new file publishes none.", ("run_id",), (
-    Column("run_id", TEXT, "The id of the Prefect flow run."),
+    Column("run_id", TEXT, "The id of the Prefect flow run. The later slices of a backfill have their own."),
     Column("finished_at", TIMESTAMP, "When the run published."),
     Column("n_records_read", BIGINT,
            "Records and rejected files in the run: `n_documents_added + n_repeats + n_rejects`."),
@@ -199,9 +200,14 @@ RUNS = Table("runs", "One row per published run. A run that finds no new file pu
     Column("n_sentences_encoded", BIGINT,
            "Sentences that this run put through the encoder. Exact copies, repeats within a shard and shards "
            "finished by an interrupted run are not encoded, and not counted."),
-    Column("model_version", INTEGER, "The store's model after the run: 1, then one more per promotion or refit."),
+    Column("model_version", INTEGER, "The store's model after the run. Each new model has the next number, from 1."),
     Column("mlflow_run_id", TEXT, "The run in MLflow; null if MLflow could not be reached.", nullable=True),
     Column("n_corrections", BIGINT, "Those of the repeats that replaced a stored article. Sums over runs."),
+    Column("action", TEXT,
+           "`run`, `refit`, `relabel`, `rename`, `backfill`, `reencode`, `rollback`, `forget` or `repair`. "
+           "Null for the runs of versions up to 0.3.", nullable=True),
+    Column("n_documents_removed", BIGINT,
+           "Rows that left `documents`; negative if a rollback brought rows back. Sums over runs."),
 ))
 
 PUBLISHED = (

@@ -39,22 +39,52 @@ def run(
     given = _validated(settings)
     # Checked before Prefect sees them, because it keeps parameters for ever.
     locations, target = _absolute(sources), absolute(store)
+    return _start("run", "run_flow", locations, target, given, refit, scheduler)
 
-    with _prefect_for("sentopic.flows.run"):
-        from sentopic.flows.run import run_flow
 
-        return run_flow(locations, target, given, refit, scheduler)
+def backfill(
+    sources: Location | Iterable[Location],
+    store: Location,
+    *,
+    slice_size: int | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> RunSummary:
+    """What `sentopic backfill` does: fit on a sample across all dates, then publish the rest, newest first."""
+    if slice_size is not None and slice_size < 1:
+        raise SentopicError("A slice has at least one article.")
+    given = _validated(settings)
+    return _start("backfill", "backfill_flow", _absolute(sources), absolute(store), given, slice_size, scheduler)
 
 
 def relabel(store: Location, *, scheduler: str | None = None) -> RunSummary:
     """What `sentopic relabel` does: label all stored sentences with the current model. Nothing is encoded."""
-    target = absolute(store)
-    Store(target).published()  # a mistyped store should not wait for Prefect
+    return _start("run", "relabel_flow", _existing(store), scheduler)
 
-    with _prefect_for("sentopic.flows.run"):
-        from sentopic.flows.run import relabel_flow
 
-        return relabel_flow(target, scheduler)
+def reencode(store: Location, encoder: str | None = None, *, scheduler: str | None = None) -> RunSummary:
+    """What `sentopic reencode` does: encode every sentence afresh, and refit. Topics keep their ids and names."""
+    return _start("run", "reencode_flow", _existing(store), encoder, scheduler)
+
+
+def rollback(store: Location, run_id: str | None = None, *, scheduler: str | None = None) -> RunSummary:
+    """What `sentopic rollback` does: publish the store as it was after that run, or else before the last one."""
+    return _start("rollback", "rollback_flow", _existing(store), run_id, scheduler)
+
+
+def forget(
+    store: Location, articles: str | Iterable[str], *, with_copies: bool = False, scheduler: str | None = None
+) -> RunSummary:
+    """What `sentopic forget` does: remove articles for good, each named by its doc_id, source_id or url."""
+    names = [articles] if isinstance(articles, str) else list(map(str, articles))
+    return _start("forget", "forget_flow", _existing(store), names, with_copies, scheduler)
+
+
+def verify(
+    store: Location, *, repair: bool = False, drop_lost: bool = False, scheduler: str | None = None
+) -> RunSummary:
+    """What `sentopic verify` does: check every live file. Damage that remains raises `SentopicError`."""
+    return _start("verify", "verify_flow", _existing(store), repair, drop_lost, scheduler)
 
 
 def inspect(
@@ -85,8 +115,7 @@ def sweep(
     given = _validated({"model": model, "seed": seed})
     if plot is not None and not (Path(plot).suffix in _PICTURES and Path(plot).parent.is_dir()):
         raise SentopicError(f"The plot needs a file in an existing folder, ending in {', '.join(_PICTURES)}.")
-    source = absolute(store)
-    Store(source).published()  # a mistyped store should not wait for Prefect
+    source = _existing(store)
 
     with _prefect_for("sentopic.flows.sweep"):
         from sentopic.flows.sweep import sweep_flow
@@ -99,6 +128,18 @@ def sweep(
 
 def _absolute(sources: Location | Iterable[Location]) -> list[str]:
     return [absolute(source) for source in ([sources] if isinstance(sources, str | PathLike) else sources)]
+
+
+def _existing(store: Location) -> str:
+    """A mistyped store should not wait for Prefect."""
+    (target := Store(store)).published()
+    return target.location
+
+
+def _start(module: str, flow: str, *parameters: object) -> RunSummary:
+    with _prefect_for(name := f"sentopic.flows.{module}"):
+        summary: RunSummary = getattr(import_module(name), flow)(*parameters)
+    return summary
 
 
 def _prefect_for(flow_module: str) -> AbstractContextManager[object]:

@@ -3,38 +3,61 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from sentopic.core.encoding.coverage import Coverage, default_encoder
-from sentopic.core.encoding.identity import EncoderId, identify_encoder
+from sentopic.core.encoding.identity import EncoderId, Encoding, identify_encoder
 from sentopic.core.errors import SentopicError
 from sentopic.core.recency import today
 from sentopic.core.records.formats import ENDINGS
 from sentopic.core.text.language import language_code
 from sentopic.core.topics.recipe import Recipe
+from sentopic.core.topics.registry import Event
 from sentopic.infra.dated_sources import by_day, fixed_folder, is_dated
 from sentopic.infra.ledger import Reading, last_read_in, readings_due
-from sentopic.infra.manifest import Manifest
+from sentopic.infra.manifest import Action, Manifest, Slice
 from sentopic.infra.settings import DEFAULTS, Settings
 from sentopic.infra.sources import list_sources
 from sentopic.infra.store import Store
+
+if TYPE_CHECKING:  # `sentopic inspect` makes a plan too, and should not wait for Prefect
+    from sentopic.tasks.read import ReadReceipt
+
+
+class Lost(NamedTuple):
+    """The articles of the shards whose input is damaged."""
+
+    n_documents: int
+    doc_ids: set[str]  # as far as any file still tells them
 
 
 @dataclass(frozen=True)
 class Plan:
     base: Manifest | None  # the run that this one builds on
     settings: Settings  # the given ones over the store's
+    action: Action = "run"
     readings: list[Reading] = field(default_factory=list)  # of the files that are new or changed
     n_unchanged: int = 0
     other_formats: list[str] = field(default_factory=list)
     trains: bool = False  # afresh
-    keeps_topic_count: bool = False
-    relabels: bool = False
+    keeps_topic_count: bool = True
     last_listed: dict[str, date] = field(default_factory=dict)  # by dated source
     day: date = field(default_factory=today)
+    read: "ReadReceipt | None" = None  # of articles that have been read already
+    share: float = 1  # of their archive, that these articles are
+    backlog: list[Slice] | None = None  # in place of the store's
+    fresh: tuple[Encoding, Coverage] | None = None  # in place of the store's, for all its sentences
+    events: list[Event] = field(default_factory=list)  # those that `base` already shows
+    lost: Lost | None = None  # what the readings must bring back
+
+    @classmethod
+    def changing(cls, base: Manifest, action: Action, **details: Any) -> Self:
+        """For a run that is given no sources."""
+        return cls(base, base.settings.over(DEFAULTS), action, **details)
 
     @property
     def has_work(self) -> bool:
-        return bool(self.readings or self.trains or self.relabels)
+        return bool(self.readings or self.trains) or self.action != "run"
 
     def recipe(self, encoder: EncoderId) -> Recipe:
         """Unless it is given another number, a refit has room for the topics that were born since the last one."""
@@ -48,13 +71,15 @@ class Plan:
         own = dict.fromkeys(self.last_listed, self.day) if was_read else self.last_listed
         return (self.base.listed_on if self.base else {}) | own
 
-    def encoding(self, languages: Counter[str]) -> tuple[EncoderId, Coverage]:
+    def encoding(self, languages: Counter[str]) -> tuple[Encoding, Coverage]:
         """The store's, or else those for a first run that has read these numbers of articles by language."""
+        if self.fresh:
+            return self.fresh
         if not self.base:
             encoder = identify_encoder(self.settings.encoder or default_encoder(languages))
-            return encoder, Coverage.of(encoder, languages)
+            return Encoding(encoder=encoder), Coverage.of(encoder, languages)
         assert self.base.coverage
-        return self.base.encoder, self.base.coverage
+        return self.base.encoding, self.base.coverage
 
 
 def make_plan(sources: list[str], store: Store | None, given: Settings, refit: bool) -> Plan:
@@ -78,6 +103,7 @@ def make_plan(sources: list[str], store: Store | None, given: Settings, refit: b
     return Plan(
         base,
         settings,
+        "refit" if refit and base else "run",
         readings,
         n_unchanged=len(files) - len(readings),
         other_formats=other_formats,
@@ -86,11 +112,6 @@ def make_plan(sources: list[str], store: Store | None, given: Settings, refit: b
         last_listed=last_listed,
         day=day,
     )
-
-
-def plan_relabelling(store: Store) -> Plan:
-    base = store.published()
-    return Plan(base, base.settings.over(DEFAULTS), relabels=True)
 
 
 def _last_listed(source: str, store: Store | None, base: Manifest | None) -> date:
@@ -104,7 +125,7 @@ def _refuse_silent_changes(given: Settings, base: Manifest, refit: bool) -> None
     if given.encoder and not base.encoder.answers_to(given.encoder):
         raise SentopicError(
             f"This store's sentences were encoded with {base.encoder.name}, and {given.encoder} would not be "
-            "comparable. Leave --encoder out, or use a new store."
+            "comparable. Leave --encoder out, or move the store to it with `sentopic reencode`."
         )
     for name in ("topics", "model", "seed"):
         asked, stored = getattr(given, name), getattr(base.settings, name)

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from prefect import Task
 
 from sentopic.core.encoding.coverage import Coverage
-from sentopic.core.encoding.identity import EncoderId
+from sentopic.core.encoding.identity import Encoding
 from sentopic.core.errors import SentopicError
 from sentopic.core.recency import Window
 from sentopic.core.tables import REJECTS, SENTENCES, SOURCE_FILES
@@ -39,6 +39,12 @@ from sentopic.tasks.upgrade import date_shard, upgrade_manifest, upgrade_shard
 Receipt = TypeVar("Receipt")
 
 
+class Encoded(NamedTuple):
+    shards: list[Shard]
+    n_sentences: int  # that were put through the encoder
+    probe: list[float] | None
+
+
 @dataclass(frozen=True)
 class Stages:
     """The stages that take shards return them all, those of copies included, in the order given."""
@@ -53,26 +59,29 @@ class Stages:
         return self.staging.store
 
     def upgrade(self, base: Manifest) -> Manifest:
+        if base.format_version < 4:
+            [base] = self.run("upgrade", upgrade_manifest, [{"store": self.store, "base": base}])
         if base.format_version < 3:
-            [base] = self._run("upgrade", upgrade_manifest, [{"store": self.store, "base": base}])
             shared = {"store": self.store, "ledger": base.files_of(SOURCE_FILES.name)}
-            base = _with_shards(base, self._run("upgrade", upgrade_shard, [shared | {"shard": s} for s in base.shards]))
+            base = _with_shards(base, self.run("upgrade", upgrade_shard, [shared | {"shard": s} for s in base.shards]))
         if base.format_version < 4:
             calls = [{"store": self.store, "shard": shard} for shard in base.shards]
-            base = _with_shards(base, self._run("upgrade", date_shard, calls))
+            base = _with_shards(base, self.run("upgrade", date_shard, calls))
         return base
 
     def read(self, plan: Plan) -> ReadReceipt:
+        if plan.read:
+            return plan.read
         if plan.other_formats:
             self.progress.warn(
                 f"Passing over files in other formats: {len(plan.other_formats):,}, such as {plan.other_formats[0]}"
             )
         calls = [{"staging": self.staging, "batch": batch, "run_id": self.run_id} for batch in batches(plan.readings)]
-        return sum(self._run("read", read_files, calls), ReadReceipt())
+        return sum(self.run("read", read_files, calls), ReadReceipt())
 
     def resolve(self, base: Manifest | None, read: ReadReceipt, coverage: Coverage) -> ResolveReceipt:
         call = {"staging": self.staging, "base": base, "read": read, "coverage": coverage, "run_id": self.run_id}
-        [resolved] = self._run("resolve", resolve_records, [call])
+        [resolved] = self.run("resolve", resolve_records, [call])
         if base is None and not resolved.shards:
             if read.failures:
                 raise unreadable_files(read.failures, "Nothing was published.")
@@ -82,30 +91,34 @@ class Stages:
         return resolved
 
     def trim(self, stored: list[Shard], resolved: ResolveReceipt) -> tuple[list[Shard], list[Shard]]:
-        """The stored shards without the articles that corrections replace, and the new shards."""
+        """The stored shards without the articles that leave them, and the new shards."""
         outdated = [shard for shard in stored if shard.name in resolved.outdated]
         calls = [{"store": self.store, "shard": shard, "leaving": resolved.leaving} for shard in outdated]
-        successors = {old.name: new for old, new in zip(outdated, self._run("trim", trim_shard, calls), strict=True)}
+        successors = {old.name: new for old, new in zip(outdated, self.run("trim", trim_shard, calls), strict=True)}
         return replaced(stored, successors), replaced(resolved.shards, successors)
 
     def segment(self, shards: list[Shard]) -> list[Shard]:
         calls = [{"store": self.store, "shard": shard} for shard in _originals(shards)]
-        return _updated(shards, self._run("segment", segment_shard, calls))
+        return _updated(shards, self.run("segment", segment_shard, calls))
 
-    def encode(self, shards: list[Shard], encoder: EncoderId) -> tuple[list[Shard], int]:
-        """Also returns the number of sentences put through the encoder."""
+    def encode(self, shards: list[Shard], encoding: Encoding) -> Encoded:
         originals = _originals(shards)
         if originals:
             self.progress.say(f"encode   {sum(shard.n_sentences for shard in originals):,} sentences to go")
-        shared = {"store": self.store, "encoder": encoder, "n_tasks": len(originals)}
-        receipts = self._run("encode", encode_shard, [shared | {"shard": s} for s in originals], prefer_gpu=True)
-        return _updated(shards, [r.shard for r in receipts]), sum(r.n_encoded for r in receipts)
+        shared = {"store": self.store, "encoding": encoding, "n_tasks": len(originals)}
+        receipts = self.run("encode", encode_shard, [shared | {"shard": s} for s in originals], prefer_gpu=True)
+        probe = next(filter(None, [encoding.probe, *(receipt.probe for receipt in receipts)]), None)
+        return Encoded(_updated(shards, [r.shard for r in receipts]), sum(r.n_encoded for r in receipts), probe)
 
     def train(
-        self, shards: list[Shard], recipe: Recipe, base: Manifest | None, resolved: ResolveReceipt
+        self, stored: list[Shard], new: list[Shard], recipe: Recipe, plan: Plan, resolved: ResolveReceipt
     ) -> TrainReceipt:
-        call = {"staging": self.staging, "shards": shards, "recipe": recipe, "base": base, "leaving": resolved.leaving}
-        [trained] = self._run("train", train_model, [call], prefer_gpu=True)
+        # Beside a sample of an archive, the store counts for as little. Topics are carried over on what was stored.
+        shards = stored if plan.fresh else stored[:: round(1 / plan.share)] + new
+        n_sentences = _n_trained_on(stored) + round(_n_trained_on(new) / plan.share)
+        call = {"staging": self.staging, "shards": shards, "recipe": recipe, "base": plan.base}
+        call |= {"leaving": resolved.leaving, "n_elsewhere": n_sentences - _n_trained_on(shards)}
+        [trained] = self.run("train", train_model, [call | {"reencodes": bool(plan.fresh)}], prefer_gpu=True)
         if (found := len(trained.model.registry.row_ids)) < (recipe.n_topics or 0):
             self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
         return trained
@@ -116,7 +129,7 @@ class Stages:
         if not resolved.outdated and not any(shard.is_trained_on for shard in new):
             return TrainReceipt(base.model, base.memory)
         call = {"staging": self.staging, "stored": stored, "new": new, "recipe": recipe, "base": base}
-        [trained] = self._run("train", update_model, [call | {"leaving": resolved.leaving}], prefer_gpu=True)
+        [trained] = self.run("train", update_model, [call | {"leaving": resolved.leaving}], prefer_gpu=True)
         if trained.verdict and not trained.verdict.promotes:
             self.progress.warn(f"Tonight's model is not promoted: {trained.verdict.reason}.")
         return trained
@@ -126,14 +139,14 @@ class Stages:
         due = [shard for shard in _originals(shards) if shard.name in windows]
         shared = {"store": self.store, "model": model, "n_tasks": len(due)}
         calls = [shared | {"shard": shard, "window": windows[shard.name]} for shard in due]
-        shards = _updated(shards, self._run("assign", assign_shard, calls))
+        shards = _updated(shards, self.run("assign", assign_shard, calls))
         by_name = {shard.name: shard for shard in shards}
         calls = [
             {"store": self.store, "shard": shard, "originals": [by_name[name] for name in shard.copies_of]}
             for shard in shards
             if shard.copies_of and not windows.keys().isdisjoint([shard.name, *shard.copies_of])
         ]
-        return _updated(shards, self._run("copies", assign_copies, calls))
+        return _updated(shards, self.run("copies", assign_copies, calls))
 
     def survey(self, new: list[Shard], stored: list[Shard], resolved: ResolveReceipt) -> Survey:
         window = last_days(stored)
@@ -141,18 +154,18 @@ class Stages:
         if not (recent and resolved.tally.n_documents_added):
             return Survey()
         call = {"store": self.store, "tonight": new, "recent": recent, "window": window, "leaving": resolved.leaving}
-        return self._run("survey", survey_night, [call])[0]
+        return self.run("survey", survey_night, [call])[0]
 
     def compare(self, before: list[Shard], after: list[Shard], version: int) -> list[int]:
         """The ids of the topics that relabelling has changed much."""
         pairs = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
         call = {"store": self.store, "pairs": [[shard.files[SENTENCES.name] for shard in pair] for pair in pairs]}
-        return self._run("survey", compare_labels, [call | {"version": version}])[0] if pairs else []
+        return self.run("survey", compare_labels, [call | {"version": version}])[0] if pairs else []
 
     def compact(self, stored: list[Shard], new: list[Shard]) -> list[Shard]:
         """All shards, with the small stored ones merged."""
         groups = list(groups_to_merge(stored))
-        merged = self._run("compact", merge_shards, [{"store": self.store, "shards": group} for group in groups])
+        merged = self.run("compact", merge_shards, [{"store": self.store, "shards": group} for group in groups])
         successors = {old.name: shard for group, shard in zip(groups, merged, strict=True) for old in group}
         return replaced(stored + new, successors)
 
@@ -160,7 +173,7 @@ class Stages:
         self, draft: Manifest, events: list[Event], resolved: ResolveReceipt, n_encoded: int, mlflow_run_id: str | None
     ) -> Manifest:
         call = {"store": self.store, "draft": draft, "events": events, "resolved": resolved, "n_encoded": n_encoded}
-        [manifest] = self._run("publish", publish_run, [call | {"mlflow_run_id": mlflow_run_id}])
+        [manifest] = self.run("publish", publish_run, [call | {"mlflow_run_id": mlflow_run_id}])
         with self.progress.timed("publish"):
             repair_mirror(self.store)
         return manifest
@@ -174,13 +187,14 @@ class Stages:
             except (OSError, SentopicError) as error:
                 self.progress.warn(f"Unused files could not be removed, and the next run tries again: {error}")
 
-    def _run(
+    def run(
         self,
         stage: str,
         task: Task[..., Receipt],
         calls: Sequence[Mapping[str, Any]],
         prefer_gpu: bool = False,
     ) -> list[Receipt]:
+        """One task for each of `calls`."""
         if not calls:
             return []
         return self.progress.follow(stage, self.cluster.map(task, calls, prefer_gpu=prefer_gpu), len(calls))
@@ -189,6 +203,10 @@ class Stages:
 def _originals(shards: list[Shard]) -> list[Shard]:
     """Those with text of their own, as near-copies have too."""
     return [shard for shard in shards if not shard.copies_of]
+
+
+def _n_trained_on(shards: list[Shard]) -> int:
+    return sum(shard.n_sentences for shard in shards if shard.is_trained_on)
 
 
 def _updated(shards: list[Shard], newer: list[Shard]) -> list[Shard]:

@@ -34,7 +34,10 @@ class RunSummary:
     n_repeats: int = 0
     n_corrections: int = 0
     n_rejects: int = 0
+    n_documents_removed: int = 0
     n_sentences_encoded: int = 0
+    outcome: str | None = None  # in words, of a run that is no night
+    unreadable: list[str] = field(default_factory=list)  # each names a file, and why
     text_columns: dict[str, int] = field(default_factory=dict)  # the files whose text came from each
     languages: dict[str, int] = field(default_factory=dict)  # the articles read in each
     encoder: str | None = None
@@ -70,6 +73,11 @@ class RunSummary:
             mix_drift=survey.mix_drift,
         )
 
+    def followed_by(self, later: "RunSummary") -> "RunSummary":
+        """Of a backfill's runs together."""
+        sums = {name: value + getattr(later, name) for name, value in vars(self).items() if name.startswith("n_")}
+        return replace(self, **sums, model_version=later.model_version, seconds=later.seconds)
+
     def figures(self) -> dict[str, float]:
         figures = {
             name: value for name, value in vars(self).items() if name.startswith("n_") or name.endswith("_drift")
@@ -81,8 +89,12 @@ class RunSummary:
 
     def lines(self) -> list[str]:
         if not self.published:
-            return ["No new or changed file. The store is as it was."]
-        lines = [*(self._input_lines() if self.n_records_read else []), self._model_line(), *self._night_lines()]
+            return [self.outcome or "No new or changed file. The store is as it was."]
+        lines = [self.outcome] if self.outcome else []
+        lines += self._input_lines() if self.n_records_read else []
+        if self.n_records_read or self.n_sentences_encoded:
+            lines.append(f"Sentences encoded: {self.n_sentences_encoded:,}, with {self.encoder}.")
+        lines += [self._model_line(), *self._night_lines()]
         lines.append("Seconds: " + ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in self.seconds.items()) + ".")
         if self.mlflow_model_uri:
             lines.append(f"MLflow: {self.mlflow_model_uri} in {self.mlflow_url or self.mlflow_location}")
@@ -95,7 +107,6 @@ class RunSummary:
             f"Repeats: {self.n_repeats:,} (corrections: {self.n_corrections:,}). Rejects: {self.n_rejects:,}.",
             f"Text columns, by files: {by_count(self.text_columns)}.",
             f"Languages, by articles: {by_count(self.languages)}.",
-            f"Sentences encoded: {self.n_sentences_encoded:,}, with {self.encoder}.",
         ]
 
     def _model_line(self) -> str:
@@ -108,29 +119,29 @@ class RunSummary:
     def _night_lines(self) -> list[str]:
         lines, is_compared = [], self.mix_drift is not None
         if self.new_topics or is_compared:
-            lines.append(f"New topics: {_listed([f'{n} {label}' for n, label in self.new_topics.items()])}.")
+            lines.append(f"New topics: {listed([f'{n} {label}' for n, label in self.new_topics.items()])}.")
         if self.retired_topics:
-            lines.append(f"Retired topics: {_listed([f'{n} {label}' for n, label in self.retired_topics.items()])}.")
+            lines.append(f"Retired topics: {listed([f'{n} {label}' for n, label in self.retired_topics.items()])}.")
         if is_compared:
             rises = [f"{r.topic_id} {r.label} ({r.share:.1%}, usually {r.usual_share:.1%})" for r in self.rising_topics]
             drift = f"Drift: the mix of topics is {self.mix_drift:.0%} off that of the last {RECENT_DAYS} days"
             if self.model_drift is not None:
                 drift += f", and the model would give {self.model_drift:.1%} of past sentences another topic"
             lines += [
-                f"Rising topics: {_listed(rises)}.",
-                f"Silent outlets: {_listed(self.silent_outlets)}.",
+                f"Rising topics: {listed(rises)}.",
+                f"Silent outlets: {listed(self.silent_outlets)}.",
                 f"{drift}.",
             ]
         return lines
 
 
-def _listed(parts: list[str], separator: str = "; ") -> str:
+def listed(parts: list[str], separator: str = "; ") -> str:
     return separator.join(parts[:_MOST_SHOWN] + ["…"] * (len(parts) > _MOST_SHOWN)) or "none"
 
 
 def by_count(counts: dict[str, int]) -> str:
     """Such as: en 1,200, fr 35"""
-    return _listed([f"{name} {count:,}" for name, count in Counter(counts).most_common()], ", ")
+    return listed([f"{name} {count:,}" for name, count in Counter(counts).most_common()], ", ")
 
 
 def unreadable_files(failures: list[str], consequence: str) -> SentopicError:

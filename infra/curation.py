@@ -23,7 +23,9 @@ def rename(store: str | PathLike[str], topic_id: int, name: str) -> None:
                 "This store has an earlier format. A night with new articles upgrades it, as does `sentopic relabel`."
             )
         model = base.model.model_copy(update={"registry": base.model.registry.renamed(topic_id, name)})
-        draft = base.model_copy(update={"number": base.number + 1, "run_id": run_id, "model": model})
+        draft = base.model_copy(
+            update={"number": base.number + 1, "run_id": run_id, "action": "rename", "model": model}
+        )
         with suppress(CommitConflict):
             publish(target, draft, [Event(topic_id=topic_id, event="renaming")], Tally())
             break

@@ -1,6 +1,7 @@
 """Which source files are new or changed, and how each is to be read, from the `source_files` table."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
@@ -9,16 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentopic.core.digest import digest
+from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.errors import SentopicError
 from sentopic.core.records.articles import ReadOptions
 from sentopic.core.records.column_names import same_name
 from sentopic.core.records.formats import has_columns
-from sentopic.core.tables import RUNS, SOURCE_FILES
+from sentopic.core.tables import REJECTS, RUNS, SOURCE_FILES
 from sentopic.core.text.codes import AUTO
 from sentopic.infra.database import connect, create_view
+from sentopic.infra.locations import filesystem
 from sentopic.infra.manifest import Manifest
 from sentopic.infra.settings import Settings
-from sentopic.infra.sources import SourceFile
+from sentopic.infra.sources import SourceFile, list_sources
 from sentopic.infra.store import Store
 
 
@@ -71,6 +74,24 @@ def readings_due(
         reading = Reading(file, for_file, required)
         if file.address not in rejected or (file.address, reading.rejected_version) not in seen:
             yield reading
+
+
+def readings_again(store: Store, base: Manifest, only: Collection[str] | None = None) -> list[Reading]:
+    """Of the files that the store has read and that are still there, or of those among them that hold `only`."""
+    parts = (store.read(file, ["source_file", "status", "settings"]) for file in base.files_of(SOURCE_FILES.name))
+    entries = (entry for part in parts for entry in part.to_pylist() if entry["status"] == "read")
+    settings = {entry["source_file"]: entry["settings"] for entry in entries}
+    # A member of a zip archive is no file, but its archive has an entry too.
+    archives = {address[: match.end() - 1] for address in only or [] if (match := re.search(r"(?i)\.zip/", address))}
+    wanted = settings.keys() & {*only, *archives} if only is not None else settings
+    files = list_sources([address for address in wanted if filesystem(address).isfile(address)], store).files
+    return [Reading(file, Settings.model_validate_json(settings[file.address])) for file in files]
+
+
+def files_with_uncovered_languages(store: Store, base: Manifest) -> set[str]:
+    is_uncovered = pc.starts_with(pc.field("reason"), Coverage.REMEDY.partition("{}")[0])
+    parts = (store.read(file, ["source_file", "reason"]).filter(is_uncovered) for file in base.files_of(REJECTS.name))
+    return {address for part in parts for address in part["source_file"].unique().to_pylist()}
 
 
 def last_read_in(folder: str, store: Store, base: Manifest) -> date | None:

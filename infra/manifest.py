@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from datetime import date
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
 
 from sentopic.core.encoding.coverage import Coverage
-from sentopic.core.encoding.identity import EncoderId
+from sentopic.core.encoding.identity import EncoderId, Encoding
 from sentopic.core.recency import Latest, Window
 from sentopic.core.shards import ARTICLES
 from sentopic.core.topics.registry import Registry
@@ -16,10 +16,13 @@ from sentopic.infra.settings import Settings
 
 FORMAT_VERSION = 4  # raise it for any change that an older release could not read, a new setting included
 
+Action = Literal["run", "refit", "relabel", "rename", "backfill", "reencode", "rollback", "forget", "repair"]
+
 
 class StoredFile(BaseModel, frozen=True):
     path: str  # relative to the store, so that a store can be moved
     size: int
+    checksum: str | None = None  # a file from before version 4 has none
 
     @property
     def name(self) -> str:
@@ -44,6 +47,10 @@ class Shard(BaseModel, frozen=True):
     def is_trained_on(self) -> bool:
         return not (self.copies_of or self.near_copies)
 
+    @property
+    def paths(self) -> set[str]:
+        return {file.path for file in self.files.values()}
+
     def with_files(self, files: dict[str, StoredFile], n_sentences: int) -> "Shard":
         return self.model_copy(update={"files": self.files | files, "n_sentences": n_sentences})
 
@@ -60,18 +67,31 @@ class StoredMemory(BaseModel, frozen=True):
     first_nights: dict[int, int]
 
 
+class Slice(BaseModel, frozen=True):
+    """Articles that a backfill has read, and is yet to publish."""
+
+    files: list[StoredFile]
+    n_articles: int
+    until: date
+
+
 class Manifest(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
     number: int
     run_id: str
+    action: Action | None = None  # None before version 4
     settings: Settings
     encoder: EncoderId
+    edition: int = 0  # this and the next are those of `Encoding`
+    probe: list[float] | None = None
     coverage: Coverage | None = None  # versions 1 and 2 have none until a run upgrades them
     model: StoredModel
+    highest_model_version: int = 0  # of the models that a rollback has left behind
     memory: StoredMemory | None = None  # a store from before version 4 has none until it next trains
     shards: list[Shard]
     tables: dict[str, list[StoredFile]]  # the tables that belong to no shard
     listed_on: dict[str, date] = {}  # by dated source, the last day on which all its new files were read
+    backlog: list[Slice] = []  # newest first
 
     @model_validator(mode="before")
     @classmethod
@@ -85,10 +105,32 @@ class Manifest(BaseModel, frozen=True):
         return self.tables.get(table) or [shard.files[table] for shard in self.shards if table in shard.files]
 
     @property
+    def encoding(self) -> Encoding:
+        return Encoding(encoder=self.encoder, edition=self.edition, probe=self.probe)
+
+    @property
+    def n_documents(self) -> int:
+        return sum(shard.n_documents for shard in self.shards)
+
+    @property
+    def next_model_version(self) -> int:
+        return max(self.model.version, self.highest_model_version) + 1
+
+    @property
+    def files(self) -> list[StoredFile]:
+        """Every live one."""
+        groups = [
+            *self.tables.values(),
+            self.model.files.values(),
+            [self.memory.file] if self.memory else [],
+            *(shard.files.values() for shard in self.shards),
+            *(waiting.files for waiting in self.backlog),
+        ]
+        return [file for files in groups for file in files]
+
+    @property
     def paths(self) -> set[str]:
-        """Of every live file."""
-        groups = [*self.tables.values(), self.model.files.values(), *(shard.files.values() for shard in self.shards)]
-        return {file.path for files in groups for file in files} | ({self.memory.file.path} if self.memory else set())
+        return {file.path for file in self.files}
 
 
 def last_days(shards: list[Shard]) -> Window:

@@ -1,11 +1,34 @@
 """Fitted models into and out of a store."""
 
+from dataclasses import dataclass
+from importlib import metadata
 from pathlib import PurePosixPath
 
+from sentopic.core.digest import digest
 from sentopic.core.topics.saved import TOPICS_FILE
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.infra.manifest import StoredModel
-from sentopic.infra.store import Store
+from sentopic.infra.store import FILES, Store
+
+
+@dataclass(frozen=True)
+class StoredCheckpoints:
+    """No manifest names them, so the clean-up takes them in time."""
+
+    store: Store
+    key: str  # a digest of what the fit is made from
+
+    def save(self, name: str, data: bytes) -> None:
+        self.store.write(self._path(name), data)
+
+    def load(self, name: str) -> bytes | None:
+        try:
+            return self.store.read_bytes(self._path(name))
+        except FileNotFoundError:
+            return None
+
+    def _path(self, name: str) -> str:
+        return f"{FILES}/checkpoints/{digest(metadata.version('sentopic'), self.key, name)}.safetensors"
 
 
 def save_model(store: Store, model: TopicModel, version: int) -> StoredModel:

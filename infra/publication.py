@@ -42,6 +42,7 @@ def publish(
     }
     run = {
         "run_id": draft.run_id,
+        "action": draft.action,
         "finished_at": datetime.now(UTC),
         "n_sentences_encoded": n_sentences_encoded,
         "model_version": draft.model.version,

@@ -81,4 +81,5 @@ class Settings(BaseModel, frozen=True, extra="forbid", json_schema_extra=_as_a_f
         return {role: column for role, column in named.items() if column}
 
 
+UNSET = Settings()
 DEFAULTS = Settings(topics="auto", language="auto", model=DEFAULT_MODEL, seed=0, look_back=3)

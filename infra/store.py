@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from os import PathLike
@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from sentopic.core.digest import digest_bytes
 from sentopic.core.errors import SentopicError, require_known_format
+from sentopic.core.tables import PUBLISHED
 from sentopic.core.topics.saved import TOPICS_FILE
 from sentopic.infra.locations import absolute, address, create, filesystem, modified_at, reaching, renew, s3_error_code
 from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile, StoredModel
@@ -25,8 +26,19 @@ class CommitConflict(Exception):
     """Another run published first."""
 
 
+class DamagedFile(SentopicError):
+    @classmethod
+    def at(cls, address: str) -> "DamagedFile":
+        return cls(f"The file {address} is damaged. Mend the store with `sentopic verify --repair`.")
+
+
 def manifest_path(number: int) -> str:
     return f"{MANIFESTS}/{number:08d}.json"
+
+
+def mirrored(manifest: Manifest) -> dict[str, StoredFile]:
+    """By each path that the mirror should have, the file of which it is a copy."""
+    return {f"{TABLES}/{table.name}/{file.name}": file for table in PUBLISHED for file in manifest.files_of(table.name)}
 
 
 class Store:
@@ -46,14 +58,27 @@ class Store:
     def head(self) -> Manifest | None:
         """The last published run, if there is one."""
         with reaching(self.location):
+            return self.manifest(number) if (number := self.head_number()) else None
+
+    def head_number(self) -> int:
+        with reaching(self.location):
             names = [name for name in self.sizes(MANIFESTS) if re.fullmatch(r"\d{8}\.json", name)]
-            return self.manifest(int(max(names).removesuffix(".json"))) if names else None
+        return int(max(names, default="0").removesuffix(".json"))
 
     def published(self) -> Manifest:
         """`head`, for callers that need one."""
         if (manifest := self.head()) is None:
             raise SentopicError(f"There is no published run in {self.location}. Make one with `sentopic run`.")
         return manifest
+
+    def manifests_since(self, time: datetime) -> Iterator[Manifest]:
+        """Those that were the last at some moment since then, newest first."""
+        written, head = self.times(MANIFESTS), self.published()
+        yield head
+        for number in range(head.number - 1, 0, -1):
+            if written.get(manifest_path(number + 1), time) < time:
+                return
+            yield self.manifest(number)
 
     def manifest(self, number: int) -> Manifest:
         path = manifest_path(number)
@@ -62,7 +87,7 @@ class Store:
             require_known_format(fields["format_version"], FORMAT_VERSION, f"The store {self.location}")
             return Manifest.model_validate(fields)
         except (ValueError, KeyError, TypeError) as error:
-            raise SentopicError(f"The manifest {self.address(path)} is damaged.") from error
+            raise SentopicError(f"The manifest {self.address(path)} is damaged. Restore it from a copy.") from error
 
     def commit(self, manifest: Manifest) -> Manifest:
         """Publish in one step. Returns the manifest as stored, or raises `CommitConflict`."""
@@ -80,14 +105,23 @@ class Store:
         path = f"{FILES}/{kind}/{key}.parquet"
         with suppress(FileNotFoundError):
             return self._reused(path)
-        return self.write(path, to_parquet(compute()))
+        data = to_parquet(compute())
+        return _entry(path, data) if create(self.address(path), data) else self._reused(path)
 
     def keep(self, kind: str, data: bytes, suffix: str = ".parquet") -> StoredFile:
         """A file named by its own content."""
         return self.write(f"{FILES}/{kind}/{digest_bytes(data)}{suffix}", data)
 
     def write(self, path: str, data: bytes) -> StoredFile:
-        return StoredFile(path=path, size=len(data)) if create(self.address(path), data) else self._reused(path)
+        """For a path that can hold only this `data`."""
+        if not create(self.address(path), data) and path.startswith(FILES):
+            self.hold(path)
+        return _entry(path, data)
+
+    def hold(self, path: str) -> None:
+        """Keep the clean-up away from a file that is about to be live again."""
+        if datetime.now(UTC) - modified_at(filesystem(self.location).info(self.address(path))) > RENEWED_AFTER:
+            renew(self.address(path))
 
     def remove(self, path: str) -> None:
         with suppress(FileNotFoundError):
@@ -97,16 +131,22 @@ class Store:
 
     def read(self, file: StoredFile, columns: Sequence[str] | None = None) -> pa.Table:
         try:
-            return pq.ParquetFile(pa.BufferReader(self.read_bytes(file.path))).read(columns)
+            return pq.ParquetFile(pa.BufferReader(self.read_whole(file))).read(columns)
         except pa.ArrowException as error:
-            raise SentopicError(f"The file {self.address(file.path)} is damaged.") from error
+            raise DamagedFile.at(self.address(file.path)) from error
+
+    def read_whole(self, file: StoredFile) -> bytes:
+        data = self.read_bytes(file.path)
+        if len(data) != file.size or file.checksum not in (None, digest_bytes(data)):
+            raise DamagedFile.at(self.address(file.path))
+        return data
 
     def read_bytes(self, path: str) -> bytes:
         return bytes(filesystem(self.location).cat_file(self.address(path)))
 
     def read_model(self, model: StoredModel) -> dict[str, bytes]:
         """The files of a saved model, with the store's own topics."""
-        files = {name: self.read_bytes(file.path) for name, file in model.files.items()}
+        files = {name: self.read_whole(file) for name, file in model.files.items()}
         return files | {TOPICS_FILE: model.registry.model_dump_json().encode()}
 
     def sizes(self, folder: str) -> dict[str, int]:
@@ -131,13 +171,15 @@ class Store:
 
     def require_whole(self, file: StoredFile) -> None:
         if filesystem(self.location).size(self.address(file.path)) != file.size:
-            raise SentopicError(f"The file {self.address(file.path)} is damaged: its size has changed.")
+            raise DamagedFile.at(self.address(file.path))
 
     def _reused(self, path: str) -> StoredFile:
-        entry = filesystem(self.location).info(self.address(path))
-        if path.startswith(FILES) and datetime.now(UTC) - modified_at(entry) > RENEWED_AFTER:
-            renew(self.address(path))
-        return StoredFile(path=path, size=entry["size"])
+        self.hold(path)
+        return _entry(path, self.read_bytes(path))
+
+
+def _entry(path: str, data: bytes) -> StoredFile:
+    return StoredFile(path=path, size=len(data), checksum=digest_bytes(data))
 
 
 def to_parquet(table: pa.Table) -> bytes:

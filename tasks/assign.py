@@ -57,6 +57,13 @@ def assign_copies(store: Store, shard: Shard, originals: list[Shard]) -> Shard:
     return with_tables(store, shard, digest(shard.name, [file.path for file in files]), compute)
 
 
+@stage_task
+def tabulate_shard(store: Store, shard: Shard) -> Shard:
+    """Makes anew the tables that follow from its sentences."""
+    sentences = shard.files[SENTENCES.name]
+    return with_tables(store, shard, digest(sentences.path), lambda: store.read(sentences))
+
+
 def with_tables(store: Store, shard: Shard, key: str, compute_sentences: Callable[[], pa.Table]) -> Shard:
     """The shard with its sentences, which `key` names, and the tables that follow from them."""
     sentences_file = store.make(SENTENCES.name, key, compute_sentences)

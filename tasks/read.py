@@ -30,6 +30,7 @@ class ReadReceipt:
     failures: list[str] = field(default_factory=list)  # each names a file, and why it could not be read
     languages: dict[str, int] = field(default_factory=dict)  # articles, where they show one
     text_columns: dict[str, int] = field(default_factory=dict)  # files
+    is_vetted: bool = False  # whether `articles` are known to come from sound files, as those of a backfill are
 
     def __add__(self, other: "ReadReceipt") -> "ReadReceipt":
         return ReadReceipt(

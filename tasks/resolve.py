@@ -10,7 +10,7 @@ from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.recency import Latest
 from sentopic.core.records.packing import pack_shards
 from sentopic.core.records.resolve import Tally, related_files, resolve
-from sentopic.core.shards import ARTICLES, SIGHTINGS, STAGED
+from sentopic.core.shards import ARTICLES, FORGOTTEN, SIGHTINGS, STAGED
 from sentopic.core.tables import REJECTS, SOURCE_FILES
 from sentopic.infra.database import connect, create_view, scan
 from sentopic.infra.manifest import Manifest, Shard, StoredFile
@@ -34,16 +34,17 @@ def resolve_records(
     staging: Staging, base: Manifest | None, read: ReadReceipt, coverage: Coverage, run_id: str
 ) -> ResolveReceipt:
     store, stored = staging.store, base.shards if base else []
+    history = REJECTS, SIGHTINGS, FORGOTTEN
     with connect(store, memory_limit="1GB") as database:
         for name, table, files in [
             ("staged_articles", STAGED, read.articles),
             ("staged_rejects", REJECTS, read.rejects),
             ("staged_files", SOURCE_FILES, read.source_files),
-            *((f"stored_{t.name}", t, base.files_of(t.name) if base else []) for t in (REJECTS, SIGHTINGS)),
+            *((f"stored_{t.name}", t, base.files_of(t.name) if base else []) for t in history),
         ]:
             create_view(database, name, table, store, files)
         create_view(database, "stored_articles", ARTICLES, store, _article_files(stored), with_filename=True)
-        names = set(map(_shard_name, related_files(database)))
+        names = set(map(_shard_name, related_files(database, read.is_vetted)))
         related = [shard for shard in stored if shard.name in names]
         create_view(database, "related_articles", ARTICLES, store, _article_files(related))
         resolution = resolve(database, coverage, run_id)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from sentopic.core.digest import digest
+from sentopic.core.shards import EMBEDDINGS
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event
 from sentopic.core.topics.verdict import Verdict
@@ -33,22 +35,39 @@ class TrainReceipt:
 
 @stage_task
 def train_model(
-    staging: Staging, shards: list[Shard], recipe: Recipe, base: Manifest | None, leaving: StoredFile
+    staging: Staging,
+    shards: list[Shard],
+    recipe: Recipe,
+    base: Manifest | None,
+    leaving: StoredFile,
+    n_elsewhere: int,
+    reencodes: bool,
 ) -> TrainReceipt:
+    """`shards` stand for `n_elsewhere` more sentences. If the run `reencodes`, `base` has them as they were."""
     from sentopic.core.topics.memory import first_memory
     from sentopic.core.topics.train import refit, train
-    from sentopic.infra.models import load_model, save_model
+    from sentopic.core.topics.transfer import transfer
+    from sentopic.infra.models import StoredCheckpoints, load_model, save_model
 
     store, encoded = staging.store, encoded_shards(staging.store, shards)
     share_cores(n_tasks=1)
+    past = base and base.model_dump(mode="json", include={"model": {"files"}, "memory": True})
+    embeddings = [shard.files[EMBEDDINGS].path for shard in shards if shard.is_trained_on]
+    checkpoints = StoredCheckpoints(store, digest(embeddings, recipe.model_dump(), past, leaving.name))
     if base:
         previous = load_model(store, base.model)
-        training = refit(encoded, recipe, previous, _recall(store, base, previous, leaving).sentences)
+        remembered = _recall(store, base, previous, leaving).sentences
+        if reencodes:
+            former = encoded_shards(store, base.shards)
+            training = transfer(encoded, former, recipe, previous, remembered, checkpoints)
+        else:
+            training = refit(encoded, recipe, previous, remembered, n_elsewhere, checkpoints)
     else:
-        training = train(encoded, recipe)
+        training = train(encoded, recipe, n_elsewhere, checkpoints)
+    memory = first_memory(training.topic_model, training.sentences, encoded)
     return TrainReceipt(
-        model=save_model(store, training.topic_model, version=base.model.version + 1 if base else 1),
-        memory=_keep(store, first_memory(training.topic_model, training.sentences, encoded)),
+        model=save_model(store, training.topic_model, version=base.next_model_version if base else 1),
+        memory=_keep(store, memory._replace(n_sentences_reviewed=memory.n_sentences_reviewed + n_elsewhere)),
         events=training.events,
         history=_stage(staging, training.history),
     )
@@ -71,7 +90,7 @@ def update_model(
         return TrainReceipt(base.model, _keep(store, memory))
     night = update(current, memory, encoded_shards(store, stored), encoded_shards(store, new))
     return TrainReceipt(
-        model=save_model(store, night.topic_model, base.model.version + 1) if night.verdict.promotes else base.model,
+        model=save_model(store, night.topic_model, base.next_model_version) if night.verdict.promotes else base.model,
         memory=_keep(store, night.memory),
         events=night.events,
         history=_stage(staging, night.history),
@@ -82,7 +101,7 @@ def update_model(
 
 
 def _recall(store: Store, base: Manifest, model: "TopicModel", leaving: StoredFile) -> "Memory":
-    """Without the articles that corrections replace."""
+    """Without the articles that leave the store."""
     from sentopic.core.topics.memory import Memory, first_memory, without
     from sentopic.core.topics.train import draw_sample
 

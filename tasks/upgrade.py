@@ -1,11 +1,8 @@
 """A store of an earlier format version, to the current one. Nothing is encoded, and no published value changes."""
 
 import json
-from collections import Counter
 from datetime import datetime
 from typing import NoReturn
-
-import pyarrow as pa
 
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.recency import DATING_COLUMNS, Latest
@@ -15,11 +12,11 @@ from sentopic.core.records.similarity import sketch
 from sentopic.core.shards import ARTICLES
 from sentopic.core.tables import RUNS, SOURCE_FILES
 from sentopic.core.text.clean import clean_text
-from sentopic.core.text.language import language_code
 from sentopic.infra.database import connect, create_view
 from sentopic.infra.manifest import Manifest, Shard, StoredFile
 from sentopic.infra.store import Store, to_parquet
 from sentopic.tasks.base import stage_task
+from sentopic.tasks.survey import stored_languages
 
 
 @stage_task
@@ -47,15 +44,12 @@ def upgrade_shard(store: Store, shard: Shard, ledger: list[StoredFile]) -> Shard
 
 @stage_task
 def upgrade_manifest(store: Store, base: Manifest) -> Manifest:
-    """To version 3: with the languages that the store can take, and the new column of `runs`."""
-    with connect(store) as database:
-        create_view(database, "articles", ARTICLES, store, base.files_of(ARTICLES.name))
-        counts = database.sql("SELECT language, count(*) FROM articles GROUP BY 1").fetchall()
-    languages = sum((Counter({language_code(language): count}) for language, count in counts), Counter[str]())
-    runs = pa.concat_tables(store.read(file) for file in base.files_of(RUNS.name))
-    runs = RUNS.conform(runs.append_column("n_corrections", pa.repeat(0, len(runs))))
+    """With the later columns of `runs`, and from version 3 on, the languages that the store can take."""
+    rows = [run for file in base.files_of(RUNS.name) for run in store.read(file).to_pylist()]
+    runs = RUNS.from_rows([{"n_corrections": 0, "n_documents_removed": 0} | run for run in rows])
     tables = base.tables | {RUNS.name: [store.keep(RUNS.name, to_parquet(runs))]}
-    return base.model_copy(update={"coverage": Coverage.of(base.encoder, languages), "tables": tables})
+    coverage = base.coverage or Coverage.of(base.encoder, stored_languages(store, base))
+    return base.model_copy(update={"coverage": coverage, "tables": tables})
 
 
 @stage_task

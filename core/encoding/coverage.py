@@ -23,8 +23,8 @@ def main_language(articles: Counter[str]) -> str:
 
 class Coverage(BaseModel, frozen=True):
     REMEDY: ClassVar[str] = (
-        "its language, {}, is not one that the store's encoder covers. Read it into a new store, with an --encoder "
-        f"that does; {MULTILINGUAL_ENCODER} covers 50 languages"
+        "its language, {}, is not one that the store's encoder covers. Move the store to one that does, with "
+        f"`sentopic reencode --encoder`; {MULTILINGUAL_ENCODER} covers 50 languages"
     )
 
     main: str  # for the texts that show no language

@@ -1,6 +1,8 @@
 """Which encoder, exactly. Embeddings from different weights must never meet in one model."""
 
+import math
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import BaseModel
 
@@ -9,6 +11,7 @@ from sentopic.core.errors import SentopicError
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_TOLERANCE = 0.1  # of an embedding's length, which is a cosine of 0.995
 
 
 class EncoderId(BaseModel, frozen=True):
@@ -17,6 +20,22 @@ class EncoderId(BaseModel, frozen=True):
 
     def answers_to(self, name: str) -> bool:
         return self.name in (str(Path(name).expanduser().resolve()), *_hub_names(name))
+
+
+class Encoding(BaseModel, frozen=True):
+    """How a store's sentences are encoded. The same weights may give other embeddings under other libraries."""
+
+    PROBE: ClassVar[str] = "The central bank held its rate on Thursday, and the home team won the final."
+
+    encoder: EncoderId
+    edition: int = 0  # how often the store has been encoded afresh
+    probe: list[float] | None = None  # the embedding of PROBE, once a worker has given it
+
+    def agrees_with(self, probe: list[float]) -> bool:
+        """Half precision and other hardware stay well within this."""
+        if self.probe is None:
+            return True
+        return len(probe) == len(self.probe) and math.dist(probe, self.probe) <= _TOLERANCE * math.hypot(*self.probe)
 
 
 def identify_encoder(name: str) -> EncoderId:

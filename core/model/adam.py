@@ -23,6 +23,10 @@ class Adam:
         self._means, self._squares = ([torch.zeros_like(tensor) for tensor in self._parameters] for _ in range(2))
         self._steps = [torch.zeros(()) for _ in self._parameters]
 
+    @property
+    def state(self) -> list[Tensor]:
+        return [*self._means, *self._squares, *self._steps]
+
     @torch.no_grad()
     def descend(self, loss: Tensor) -> None:
         gradients = list(torch.autograd.grad(loss, self._parameters))

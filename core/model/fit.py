@@ -1,6 +1,9 @@
 """A whole fit: a start, and then stages of training with repairs between them."""
 
+from typing import Protocol
+
 import numpy as np
+import safetensors.torch
 import torch
 
 from sentopic.core.model.corpus import Sample
@@ -16,8 +19,18 @@ _FEWEST_STAGES = 3
 _MOST_STAGES = 5
 
 
+class Checkpoints(Protocol):
+    """Where a fit keeps its state after each stage. They belong to one sample, preset and seed."""
+
+    def save(self, name: str, data: bytes) -> None: ...
+
+    def load(self, name: str) -> bytes | None: ...
+
+
 @torch.no_grad()
-def fit(sample: Sample, n_topics: int, preset: Preset, seed: int) -> tuple[SentenceModel, list[Step]]:
+def fit(
+    sample: Sample, n_topics: int, preset: Preset, seed: int, checkpoints: Checkpoints | None = None
+) -> tuple[SentenceModel, list[Step]]:
     """Every topic of the model has a sentence of the sample, so it has fewer than `n_topics` if too few differ."""
     n_words, vocabularies = sample.corpus.words.shape[1], sample.corpus.vocabularies
     shape = Shape(n_topics=n_topics, dimensions=sample.x.shape[1], n_words=n_words, vocabularies=vocabularies)
@@ -25,16 +38,32 @@ def fit(sample: Sample, n_topics: int, preset: Preset, seed: int) -> tuple[Sente
     generator = torch.Generator().manual_seed(seed)  # on the CPU: one seed, one stream, any device
     start(model, sample, generator)
     trainer = Trainer(model, sample, generator)
-    partition = partition_documents if preset.starts_from_documents else partition_sentences
-    trainer.begin(partition(sample, n_topics, generator))
+    if checkpoints and (saved := _last_state(checkpoints, n_topics)):
+        trainer.restore(saved)
+        history, is_finished = [Step(*step) for step in saved["history"].tolist()], bool(saved["is_finished"])
+    else:
+        partition = partition_documents if preset.starts_from_documents else partition_sentences
+        trainer.begin(partition(sample, n_topics, generator))
+        history, is_finished = [], False
 
-    history = []
-    for stage in range(1, _MOST_STAGES + 1):
+    while not is_finished:
         history += [trainer.round() for _ in range(_ROUNDS_PER_STAGE)]
+        stage = len(history) // _ROUNDS_PER_STAGE
         if stage < _MOST_STAGES and (mended := repair(sample, trainer.rows, n_topics, generator)) is not None:
             trainer.begin(mended)
-        elif stage >= _FEWEST_STAGES:
-            break
+        else:
+            is_finished = stage >= _FEWEST_STAGES
+        if checkpoints:
+            progress = {"history": torch.tensor(history, dtype=torch.float64), "is_finished": torch.tensor(is_finished)}
+            state = {name: tensor.cpu().contiguous() for name, tensor in (trainer.state() | progress).items()}
+            checkpoints.save(f"{n_topics}-{stage}", safetensors.torch.save(state))
 
     used = model.best_rows(sample.batches)[0]
     return model.keeping(np.unique(used).tolist()), history
+
+
+def _last_state(checkpoints: Checkpoints, n_topics: int) -> dict[str, torch.Tensor] | None:
+    for stage in range(_MOST_STAGES, 0, -1):
+        if data := checkpoints.load(f"{n_topics}-{stage}"):
+            return safetensors.torch.load(data)
+    return None

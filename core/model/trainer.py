@@ -1,6 +1,7 @@
 """Variational EM: a round reads the sample once, and then moves every parameter."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +91,17 @@ class Trainer:
         sizes = torch.cat([batch.sum_by_document(own) for batch, own in zip(batches, parts, strict=True)])
         self._fit_network(sizes * (1 - self._model.stay), _DIVERTING_STEPS)
 
+    def state(self) -> dict[str, Tensor]:
+        """All that the next round depends on."""
+        spread = torch.tensor(self._spread, dtype=torch.float64)
+        return self._tensors() | {"generator": self._generator.get_state(), "spread": spread}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        for name, tensor in self._tensors().items():
+            tensor.copy_(state[name])
+        self._generator.set_state(state["generator"])
+        self._spread = float(state["spread"])
+
     def round(self) -> Step:
         model = self._model
         log_words, log_shares = model.log_words(DISCOUNT), model.gaussians.mass.log()
@@ -122,6 +134,10 @@ class Trainer:
             evidence=total_evidence / n_sentences,
             stay_probability=float(model.stay),
         )
+
+    def _tensors(self) -> dict[str, Tensor]:
+        moments = [*self._network_optimiser.state, *self._word_optimiser.state]
+        return self._model.state_dict() | {f"adam.{number}": tensor for number, tensor in enumerate(moments)}
 
     def _fit_topics(self, posteriors: Tensor) -> None:
         batches = self._sample.batches

@@ -2,7 +2,8 @@
 
 The work is done in DuckDB, on keys until the last step, so that it spills to disk and not into memory.
 The connection offers the views staged_articles, staged_rejects, staged_files, stored_articles (with each
-row's filename), stored_rejects and stored_sightings. A record is known by its record_hash throughout.
+row's filename), stored_rejects, stored_sightings and stored_forgotten. A record is known by its record_hash
+throughout.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from duckdb import DuckDBPyConnection
 
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.records.near_copies import find_near_copies
+from sentopic.core.records.retraction import bar_forgotten
 from sentopic.core.records.similarity import BANDS
 from sentopic.core.records.versions import settle_versions
 from sentopic.core.shards import SIGHTINGS
@@ -21,23 +23,30 @@ _KEYS = """record_hash, doc_id, source_id, url, outlet, title, published_at, tex
     sketch, language, duplicate_of, copy_of"""
 
 # The files are scanned once, since they may lie on S3. What a source yielded before it failed is dropped.
+_SOUND_FILES = "CREATE TEMP TABLE sound_files AS SELECT source_file FROM staged_files WHERE status = 'read'"
 _INPUTS = f"""
-CREATE TEMP TABLE sound_files AS SELECT source_file FROM staged_files WHERE status = 'read';
 CREATE TEMP TABLE staged AS
 SELECT {_KEYS}, updated_at, file_time, position, length(text) AS length
 FROM staged_articles SEMI JOIN sound_files USING (source_file);
 CREATE TEMP TABLE sound_rejects AS FROM staged_rejects WHERE record IS NULL OR source_file IN (FROM sound_files);
-CREATE TEMP TABLE sightings AS FROM stored_sightings
+CREATE TEMP TABLE sightings AS FROM stored_sightings;
+CREATE TEMP TABLE forgotten AS FROM stored_forgotten
 """
 
 # An article that may be corrected brings in those like it too, since its copies would be placed afresh.
+# So are those of an article that is forgotten or lost.
 _RELATED = f"""
 CREATE TEMP TABLE all_stored AS SELECT {_KEYS}, updated_at, file_time, filename FROM stored_articles;
+CREATE TEMP VIEW remembered AS SELECT doc_id FROM all_stored ANTI JOIN forgotten USING (doc_id);
+CREATE TEMP TABLE unsettled AS
+SELECT doc_id FROM all_stored SEMI JOIN forgotten USING (doc_id)
+UNION SELECT doc_id FROM (SELECT doc_id, unnest([copy_of, duplicate_of]) AS first FROM all_stored
+    WHERE duplicate_of IS NOT NULL) ANTI JOIN remembered ON first = remembered.doc_id WHERE first IS NOT NULL;
 CREATE TEMP TABLE probes AS
 SELECT record_hash, text_hash, sketch FROM staged
 UNION ALL SELECT record_hash, text_hash, sketch FROM all_stored
 WHERE doc_id IN (SELECT doc_id FROM staged) OR source_id IN (SELECT source_id FROM staged)
-    OR url IN (SELECT url FROM staged);
+    OR url IN (SELECT url FROM staged) OR doc_id IN (FROM unsettled);
 CREATE TEMP TABLE banding AS
 SELECT DISTINCT place FROM (SELECT rowid AS place, unnest({BANDS}) AS band FROM all_stored)
 SEMI JOIN (SELECT unnest({BANDS}) AS band FROM probes WHERE EXISTS (FROM all_stored)) USING (band);
@@ -54,6 +63,7 @@ CREATE TEMP TABLE unseen AS
 SELECT * REPLACE (coalesce(language, $main) AS language, max(file_time) OVER (PARTITION BY record_hash) AS file_time),
     $covered IS NULL OR coalesce(language, $main) IN $covered AS is_covered
 FROM staged ANTI JOIN stored USING (record_hash) ANTI JOIN sightings USING (record_hash)
+    ANTI JOIN barred USING (record_hash)
 QUALIFY row_number() OVER (PARTITION BY record_hash ORDER BY source_file, position) = 1
 """
 
@@ -84,7 +94,7 @@ WHERE doc_id IN (SELECT doc_id FROM verdicts WHERE is_kept);
 
 CREATE TEMP TABLE leaving AS
 SELECT doc_id, record_hash, filename FROM stored
-WHERE doc_id IN (SELECT doc_id FROM replaced) OR copy_of IN (SELECT doc_id FROM replaced);
+WHERE doc_id IN (SELECT doc_id FROM replaced) OR copy_of IN (SELECT doc_id FROM replaced) OR doc_id IN (FROM unsettled);
 
 CREATE TEMP TABLE arrivals AS
 WITH kept AS (
@@ -95,10 +105,10 @@ WITH kept AS (
         was_first IS NULL AS is_added
     FROM kept LEFT JOIN replaced USING (doc_id)
     UNION ALL BY NAME
-    SELECT *, record AS position, false AS is_added, (
-        SELECT max(length) FROM kept JOIN replaced USING (doc_id) WHERE doc_id = stored.copy_of
-    ) AS length
+    SELECT *, record AS position, false AS is_added
     FROM stored SEMI JOIN leaving USING (record_hash) ANTI JOIN replaced USING (record_hash)
+    ANTI JOIN forgotten USING (doc_id)
+    JOIN (SELECT record_hash, length(text) AS length FROM related_articles) USING (record_hash)
 )
 SELECT record_hash, doc_id, published_at, language, file_time, text_hash, sketch, length, is_added,
     source_file, position, coalesce(was_first, false) AS was_first,
@@ -140,6 +150,9 @@ SELECT found.* FROM (
     SELECT $run_id AS run_id, source_file, record, replace($uncovered, '{}', language) AS reason,
         left(text, 200) AS excerpt
     FROM unseen JOIN texts USING (record_hash) WHERE NOT is_covered
+    UNION ALL BY NAME
+    SELECT $run_id AS run_id, source_file, record, 'its article was removed with `sentopic forget`' AS reason
+    FROM staged SEMI JOIN barred USING (record_hash)
 ) AS found ANTI JOIN stored_rejects AS known
     ON (found.source_file, found.record, found.reason, found.excerpt)
     IS NOT DISTINCT FROM (known.source_file, known.record, known.reason, known.excerpt)
@@ -171,6 +184,7 @@ class Tally:
     n_repeats: int = 0
     n_corrections: int = 0
     n_rejects: int = 0
+    n_documents_removed: int = 0
 
 
 @dataclass(frozen=True)
@@ -180,11 +194,12 @@ class Resolution:
     sightings: pa.Table
 
 
-def related_files(database: DuckDBPyConnection) -> list[str]:
+def related_files(database: DuckDBPyConnection, is_vetted: bool) -> list[str]:
     """Those with an article that a staged record could repeat, correct or copy. Only their texts need be read.
 
-    Leaves the keys of these articles in the table `stored`.
+    Leaves the keys of these articles in the table `stored`. `is_vetted` says that all staged articles are sound.
     """
+    database.execute(_SOUND_FILES + " UNION SELECT source_file FROM staged_articles" * is_vetted)
     database.execute(_INPUTS)
     database.execute(_RELATED)
     return [file for (file,) in database.sql("SELECT DISTINCT filename FROM stored").fetchall()]
@@ -195,6 +210,7 @@ def resolve(database: DuckDBPyConnection, coverage: Coverage, run_id: str) -> Re
 
     Leaves the tables `placed`, of the articles to be stored, and `leaving`, of those to be taken out.
     """
+    bar_forgotten(database)
     database.execute(_UNSEEN, {"main": coverage.main, "covered": coverage.languages})
     database.execute(_VIEWS)
     settle_versions(database)

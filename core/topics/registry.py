@@ -48,7 +48,7 @@ class Topic(Profile, frozen=True):
 
 class Event(BaseModel, frozen=True):
     topic_id: int
-    event: Literal["birth", "retirement", "renaming"]
+    event: Literal["birth", "retirement", "renaming", "return"]
     other_topic_id: int | None = None
 
 
@@ -98,6 +98,22 @@ class Registry(BaseModel, frozen=True):
             profile = profiles[row] if profiles[row].description.words else self.topics[ids[row]]
             topics[ids[row]] = self.topics[ids[row]].model_copy(update=dict(profile))
         return self.model_copy(update={"topics": topics, "row_ids": row_ids}), events
+
+    def rolled_back(self, earlier: "Registry") -> tuple["Registry", list[Event]]:
+        """`earlier`, with the topics born since as retired ones, so that their ids are never reused."""
+        later = [topic.model_copy(update={"status": "retired"}) for topic in self.topics[len(earlier.topics) :]]
+        now, then = set(self.row_ids), set(earlier.row_ids)
+        renamed = [
+            old.topic_id
+            for old, new in zip(earlier.topics, self.topics, strict=False)
+            if (old.is_named or new.is_named) and old.label != new.label
+        ]
+        events = [
+            *(Event(topic_id=topic_id, event="retirement") for topic_id in sorted(now - then)),
+            *(Event(topic_id=topic_id, event="return") for topic_id in sorted(then - now)),
+            *(Event(topic_id=topic_id, event="renaming") for topic_id in renamed),
+        ]
+        return earlier.model_copy(update={"topics": earlier.topics + later}), events
 
     def renamed(self, topic_id: int, name: str) -> "Registry":
         name = " ".join(name.split())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sentopic.core.errors import SentopicError
 from sentopic.core.hardware import best_device
 from sentopic.core.model.corpus import Sample
-from sentopic.core.model.fit import fit
+from sentopic.core.model.fit import Checkpoints, fit
 from sentopic.core.model.partition import choose_topics, most_topics
 from sentopic.core.model.presets import preset
 from sentopic.core.model.sentence_model import SentenceModel
@@ -38,21 +38,30 @@ class Training(NamedTuple):
     sentences: pa.Table  # that it was trained on
 
 
-def train(shards: Sequence[EncodedShard], recipe: Recipe) -> Training:
-    """A first model."""
+def train(
+    shards: Sequence[EncodedShard], recipe: Recipe, n_elsewhere: int = 0, checkpoints: Checkpoints | None = None
+) -> Training:
+    """A first model. If `shards` are themselves a sample, the corpus has `n_elsewhere` more sentences."""
     sentences = draw_sample(shards, [recipe.n_topics], recipe.seed)
-    return train_on(sentences, recipe, sum(shard.n_sentences for shard in shards))
+    n_sentences = sum(shard.n_sentences for shard in shards) + n_elsewhere
+    return train_on(sentences, recipe, n_sentences, checkpoints=checkpoints)
 
 
-def refit(shards: Sequence[EncodedShard], recipe: Recipe, previous: TopicModel, remembered: pa.Table) -> Training:
+def refit(
+    shards: Sequence[EncodedShard],
+    recipe: Recipe,
+    previous: TopicModel,
+    remembered: pa.Table,
+    n_elsewhere: int = 0,
+    checkpoints: Checkpoints | None = None,
+) -> Training:
     """A model fitted afresh. Its topics keep the ids and names of those in `previous` that they resemble."""
     sentences = joined(draw_sample(shards, [recipe.n_topics], recipe.seed), remembered)
     n_before, was_fixed = previous.model.shape.n_topics, previous.recipe.n_topics is not None
     asks_for_fewer = recipe.n_topics < n_before if recipe.n_topics else was_fixed
-    n_sentences = sum(shard.n_sentences for shard in shards)
-    return train_on(
-        sentences, recipe, n_sentences, previous, set() if asks_for_fewer else lasting_ids(previous, remembered)
-    )
+    n_sentences = sum(shard.n_sentences for shard in shards) + n_elsewhere
+    lasting = set() if asks_for_fewer else lasting_ids(previous, remembered)
+    return train_on(sentences, recipe, n_sentences, previous, lasting, checkpoints=checkpoints)
 
 
 def train_on(
@@ -62,6 +71,7 @@ def train_on(
     previous: TopicModel | None = None,
     lasting: Collection[int] = (),
     n_topics: int | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> Training:
     """`sentences` stand for a corpus of `n_sentences`, and `n_topics` overrides the recipe's for this fit.
 
@@ -70,7 +80,7 @@ def train_on(
     lexicon = Lexicon.learn(sentences)
     sample = Sample(lexicon.training_corpus(sentences), best_device())
     model, history = fit_recipe(
-        sample, recipe.model_copy(update={"n_topics": n_topics or recipe.n_topics}), n_sentences
+        sample, recipe.model_copy(update={"n_topics": n_topics or recipe.n_topics}), n_sentences, checkpoints
     )
     inherited: dict[int, int] = {}
     if previous:
@@ -106,7 +116,9 @@ def described(
     return registry.succeed(profiles, inherited, overlap)
 
 
-def fit_recipe(sample: Sample, recipe: Recipe, n_sentences: int) -> tuple[SentenceModel, list[Step]]:
+def fit_recipe(
+    sample: Sample, recipe: Recipe, n_sentences: int, checkpoints: Checkpoints | None = None
+) -> tuple[SentenceModel, list[Step]]:
     """`n_sentences` counts the whole corpus that `sample` stands for."""
     n_topics = recipe.n_topics or choose_topics(sample, n_sentences, recipe.seed)
     if n_topics > len(sample.x):
@@ -114,7 +126,7 @@ def fit_recipe(sample: Sample, recipe: Recipe, n_sentences: int) -> tuple[Senten
             f"There are more topics ({n_topics}) than sentences to learn them from ({len(sample.x)}). "
             "Ask for fewer topics, or add articles."
         )
-    return fit(sample, n_topics, preset(recipe.name, sample.x.shape[1]), recipe.seed)
+    return fit(sample, n_topics, preset(recipe.name, sample.x.shape[1]), recipe.seed, checkpoints)
 
 
 def draw_sample(shards: Sequence[EncodedShard], topic_counts: Sequence[int | None], seed: int) -> pa.Table:

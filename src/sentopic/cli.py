@@ -1,14 +1,12 @@
-"""The command line. Each command imports what it needs when it runs, so that the others start quickly."""
+"""The command line: its options, and how it ends."""
 
 import argparse
 import io
-import logging
 import os
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Sequence
 
+from sentopic import commands
 from sentopic.core.errors import SentopicError
 from sentopic.infra.settings import Settings
 from sentopic.interrupts import dependable_ctrl_c
@@ -35,8 +33,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sentopic", description="A topic for every sentence of a news archive.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    store = argparse.ArgumentParser(add_help=False)
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        function: Callable[[argparse.Namespace], None], purpose: str, *parents: argparse.ArgumentParser
+    ) -> argparse.ArgumentParser:
+        own = subparsers.add_parser(function.__name__, parents=parents, help=purpose, description=purpose)
+        own.set_defaults(command=function)
+        return own
+
+    store, cluster, output, sources = (argparse.ArgumentParser(add_help=False) for _ in range(4))
     from_environment = os.environ.get("SENTOPIC_STORE")
     store.add_argument(
         "--store",
@@ -44,13 +50,8 @@ def _parser() -> argparse.ArgumentParser:
         required=not from_environment,
         help="The folder or s3:// prefix that holds the results. Default: $SENTOPIC_STORE.",
     )
-
-    cluster = argparse.ArgumentParser(add_help=False)
     cluster.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler to use instead of local workers.")
-    output = argparse.ArgumentParser(add_help=False)
     output.add_argument("--format", choices=["table", "csv", "json"], default="table")
-
-    sources = argparse.ArgumentParser(add_help=False)
     sources.add_argument(
         "sources",
         nargs="+",
@@ -61,35 +62,23 @@ def _parser() -> argparse.ArgumentParser:
     for name, field in Settings.model_fields.items():
         settings.add_argument("--" + name.replace("_", "-"), help=field.description)
 
-    run = commands.add_parser(
-        "run", parents=[store, cluster, sources], help="Give the sentences of new articles their topics."
-    )
-    run.set_defaults(command=_run)
+    run = command(commands.run, "Give the sentences of new articles their topics.", store, cluster, sources)
     run.add_argument("--refit", action="store_true", help="Train afresh on all articles, and relabel them.")
 
-    inspect = commands.add_parser("inspect", parents=[sources], help="Show in seconds what a run would read.")
-    inspect.set_defaults(command=_inspect)
+    inspect = command(commands.inspect, "Show in seconds what a run would read.", sources)
     inspect.add_argument("--store", default=from_environment, help="Take its settings, and skip the files it has.")
     inspect.add_argument("--all", action="store_true", help="Read everything, however long that takes.")
     inspect.add_argument("--format", choices=["text", "json"], default="text")
 
-    relabel = commands.add_parser(
-        "relabel", parents=[store, cluster], help="Label all stored sentences with the current model."
-    )
-    relabel.set_defaults(command=_relabel)
-
-    topics = commands.add_parser("topics", parents=[store], help="List the topics, or rename one.")
-    topics.set_defaults(command=_topics)
+    topics = command(commands.topics, "List the topics, or rename one.", store)
     topics.add_argument("change", nargs="*", metavar="rename ID NAME", help="Give a topic a name that lasts.")
 
-    sql = commands.add_parser("sql", parents=[store, output], help="Query the tables with DuckDB.")
-    sql.set_defaults(command=_sql)
+    sql = command(commands.sql, "Query the tables with DuckDB.", store, output)
     sql.add_argument("query", metavar="QUERY")
 
-    sweep = commands.add_parser(
-        "sweep", parents=[store, cluster, output], help="Score several numbers of topics. The store stays as it is."
+    sweep = command(
+        commands.sweep, "Score several numbers of topics. The store stays as it is.", store, cluster, output
     )
-    sweep.set_defaults(command=_sweep)
     sweep.add_argument(
         "--topics",
         nargs="+",
@@ -100,76 +89,35 @@ def _parser() -> argparse.ArgumentParser:
     sweep.add_argument("--model", help="The model to fit. Default: the store's.")
     sweep.add_argument("--seed", help="The seed for training. Default: the store's.")
     sweep.add_argument("--plot", metavar="FILE", help="Also save the plot here, as .png, .svg or .pdf.")
-    return parser
 
+    command(commands.relabel, "Label all stored sentences with the current model.", store, cluster)
 
-def _run(options: argparse.Namespace) -> None:
-    from sentopic.display import print_lines
-    from sentopic.flows.launch import run
-
-    _show_progress()
-    summary = run(
-        options.sources, options.store, refit=options.refit, scheduler=options.scheduler, **_settings(options)
+    backfill = command(commands.backfill, "Take in years of archive, in slices, newest first.", store, cluster, sources)
+    backfill.add_argument(
+        "--slice-size", type=int, metavar="N", help="Articles per slice. Default: 20,000, or a fiftieth of more."
     )
-    print_lines(summary.lines())
 
+    reencode = command(commands.reencode, "Encode every sentence afresh. Topics keep their ids.", store, cluster)
+    reencode.add_argument("--encoder", help="By name or folder. Default: the store's, as it is today.")
 
-def _relabel(options: argparse.Namespace) -> None:
-    from sentopic.display import print_lines
-    from sentopic.flows.launch import relabel
+    status = command(commands.status, "Show how the store stands, and its last runs.", store)
+    status.add_argument("--json", action="store_true", help="As one JSON object.")
+    status.add_argument("--max-age", metavar="AGE", help="Fail if no new article came in this time, such as 26h or 2d.")
 
-    _show_progress()
-    print_lines(relabel(options.store, scheduler=options.scheduler).lines())
+    rollback = command(commands.rollback, "Publish the store as it was after an earlier run.", store, cluster)
+    rollback.add_argument("run_id", nargs="?", metavar="RUN", help="Its id, or the start. Default: the last but one.")
 
+    verify = command(commands.verify, "Check every file against the manifest.", store, cluster)
+    verify.add_argument("--repair", action="store_true", help="Make damaged files anew, if need be from the sources.")
+    verify.add_argument("--drop-lost", action="store_true", help="Go on without the articles that no source has.")
 
-def _inspect(options: argparse.Namespace) -> None:
-    from sentopic.core.json_values import to_json
-    from sentopic.display import print_lines
-    from sentopic.flows.launch import inspect
+    forget = command(commands.forget, "Remove retracted articles for good.", store, cluster)
+    forget.add_argument("articles", nargs="+", metavar="ARTICLE", help="Its doc_id, source_id or url.")
+    forget.add_argument("--with-copies", action="store_true", help="Also remove every other article of its story.")
 
-    report = inspect(options.sources, options.store, everything=options.all, **_settings(options))
-    print_lines([to_json(asdict(report))] if options.format == "json" else report.lines())
-
-
-def _settings(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in Settings.model_fields}
-
-
-def _sweep(options: argparse.Namespace) -> None:
-    from sentopic.display import PRINTERS
-    from sentopic.flows.launch import sweep
-
-    _show_progress()
-    topics = " ".join(options.topics).replace(",", " ").split()
-    chosen = {name: getattr(options, name) for name in ("model", "seed", "scheduler", "plot")}
-    PRINTERS[options.format](sweep(options.store, topics, **chosen))
-
-
-def _show_progress() -> None:
-    from sentopic.infra.environment import quiet_libraries
-
-    quiet_libraries()
-    progress = logging.getLogger("sentopic")
-    progress.addHandler(logging.StreamHandler())
-    progress.setLevel(logging.INFO)
-
-
-def _topics(options: argparse.Namespace) -> None:
-    from sentopic.display import print_topics
-    from sentopic.infra.results import Results
-
-    match options.change:
-        case ["rename", topic_id, *words] if topic_id.isdecimal():
-            from sentopic.infra.curation import rename
-
-            rename(options.store, int(topic_id), " ".join(words))
-        case [_, *_]:
-            raise SentopicError('To name a topic, give its id and the name: topics rename 3 "Oil prices"')
-    print_topics(Results(options.store).topics())
-
-
-def _sql(options: argparse.Namespace) -> None:
-    from sentopic.display import PRINTERS
-    from sentopic.infra.results import Results
-
-    PRINTERS[options.format](Results(options.store).sql(options.query))
+    serve = command(commands.serve, "Start the Prefect UI with the deployments, a worker, and the MLflow UI.", cluster)
+    serve.add_argument("sources", nargs="*", metavar="SOURCE", help="With a store, what the nightly schedule reads.")
+    serve.add_argument("--store", default=from_environment, help="For the forms. Default: $SENTOPIC_STORE.")
+    serve.add_argument("--port", type=int, default=4200, help="Of the Prefect UI. Default: 4200.")
+    serve.add_argument("--mlflow-port", type=int, default=5000, help="Of the MLflow UI. Default: 5000.")
+    return parser

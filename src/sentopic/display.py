@@ -33,6 +33,21 @@ def print_topics(topics: pa.Table) -> None:
     ]))  # fmt: skip
 
 
+def print_runs(runs: list[dict[str, Any]]) -> None:
+    print_table(pa.Table.from_pylist([
+        {
+            "run": run["run_id"],
+            "finished (UTC)": f"{run['finished_at']:%Y-%m-%d %H:%M}",
+            "action": run["action"],
+            "added": run["n_documents_added"],
+            "removed": run["n_documents_removed"],
+            "rejects": run["n_rejects"],
+            "model": run["model_version"],
+        }
+        for run in runs
+    ]))  # fmt: skip
+
+
 def print_table(table: pa.Table) -> None:
     from rich import box
     from rich.console import Console

@@ -15,7 +15,9 @@ from sklearn.metrics import adjusted_rand_score
 from sentopic.core.model.adam import Adam
 from sentopic.core.model.chain import forward_backward
 from sentopic.core.model.corpus import Sample
+from sentopic.core.model.fit import fit
 from sentopic.core.model.gaussians import SubspaceGaussians
+from sentopic.core.model.presets import preset
 
 from synthetic import CPU, best_rows, drawn, fit_whole, planted
 
@@ -201,6 +203,19 @@ def test_the_seed_decides_the_fit_and_leaves_the_global_generator_alone():
     torch.testing.assert_close(one, again, rtol=0, atol=0)
     assert not torch.equal(one["network.0.weight"], other["network.0.weight"])
     assert torch.equal(before, torch.get_rng_state())
+
+
+def test_a_fit_goes_on_from_any_checkpoint_to_the_same_model():
+    class InMemory(dict):
+        save, load, __bool__ = dict.__setitem__, dict.get, lambda _: True
+
+    sample, everything = Sample(planted(60)[0], CPU), InMemory()
+    model, history = fit(sample, 4, preset("sentence-etm", 48), 0, everything)
+    for name in everything:
+        # Another seed, so that starting afresh would show.
+        resumed, own = fit(sample, 4, preset("sentence-etm", 48), 1, InMemory({name: everything[name]}))
+        np.testing.assert_allclose(own, history, rtol=1e-4)
+        torch.testing.assert_close(resumed.state_dict(), model.state_dict(), rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -12,23 +12,12 @@ from sentopic.infra.locations import create, filesystem
 
 import saved_files as saved
 from newsroom import articles, articles_abroad, json_lines
-from queries import rows
+from queries import assert_consistent, rows
 
 
 def write(path, records):
     path.write_text(json_lines(records))
     return path
-
-
-def assert_consistent(store):
-    for published, recomputed in {
-        "SELECT doc_id, n_sentences FROM documents": "SELECT doc_id, count(*) FROM sentences GROUP BY 1",
-        "SELECT topic_id, n_sentences FROM topics": "SELECT topic_id, count(*) FROM sentences GROUP BY 1",
-        "SELECT text FROM sentences": """SELECT documents.text[char_start + 1 : char_end]
-            FROM sentences JOIN documents USING (doc_id)""",
-        "SELECT DISTINCT doc_id FROM passages": f"SELECT doc_id FROM '{store}/tables/documents/*.parquet'",
-    }.items():
-        assert sorted(rows(store, published)) == sorted(rows(store, recomputed))
 
 
 def test_a_folder_of_every_format_with_a_bad_file_among_them(run, location):
@@ -124,7 +113,7 @@ def test_an_english_store_sets_other_languages_aside_with_the_remedy(run, store,
     assert (summary.n_documents_added, summary.n_rejects, summary.languages) == (1, 1, {"en": 1, "de": 1})
     [(reason,)] = rows(store, "SELECT reason FROM rejects WHERE source_file LIKE '%a.jsonl' AND record = 2")
     assert "de," in reason
-    assert "new store, with an --encoder" in reason
+    assert "sentopic reencode --encoder" in reason
 
 
 def test_a_first_run_in_other_languages_takes_a_multilingual_encoder_and_the_store_keeps_it(run, tmp_path):

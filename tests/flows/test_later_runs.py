@@ -6,18 +6,13 @@ import shutil
 import pytest
 
 from sentopic import Results, SentopicError
-from sentopic.core.tables import PUBLISHED
 from sentopic.flows.stages import Stages
 from sentopic.infra.locations import create, filesystem
 from sentopic.infra.store import Store
 
 from newsroom import articles, json_lines
 from processes import free_port
-from queries import rows
-
-
-def snapshot(store):
-    return {table.name: rows(store, f"FROM {table.name} ORDER BY ALL") for table in PUBLISHED}
+from queries import rows, snapshot
 
 
 def write(path, records):

@@ -17,7 +17,6 @@ from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.verdict import Verdict
 from sentopic.flows import plan
 from sentopic.infra import dated_sources
-from sentopic.infra.cluster import Cluster
 from sentopic.infra.locations import create
 from sentopic.infra.store import Store
 from sentopic.infra.tracking import _run_page
@@ -32,22 +31,6 @@ TWO = ("football", "finance")
 
 def dated(records, day, **fields):
     return [record | {"date": day} | fields for record in records]
-
-
-@pytest.fixture
-def night(run, tmp_path):
-    def send(store, records, **options):
-        file = tmp_path / f"{len(list(tmp_path.glob('*.jsonl')))}.jsonl"
-        file.write_text(json_lines(records))
-        return run(file, store, **options)
-
-    return send
-
-
-@pytest.fixture
-def tasks_run_here(monkeypatch):
-    """So that a test can reach into them, and many nights stay quick."""
-    monkeypatch.setattr(Cluster, "map", lambda _, task, calls, **options: (task.fn(**call) for call in calls))
 
 
 @pytest.fixture(scope="module")

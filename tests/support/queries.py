@@ -1,7 +1,27 @@
 """A store's tables as plain rows."""
 
 from sentopic import Results
+from sentopic.core.tables import PUBLISHED
 
 
 def rows(store, query):
     return [tuple(row.values()) for row in Results(store).sql(query).to_pylist()]
+
+
+def snapshot(store, but=()):
+    return {table.name: rows(store, f"FROM {table.name} ORDER BY ALL") for table in PUBLISHED if table.name not in but}
+
+
+def assert_consistent(store):
+    for published, recomputed in {
+        "SELECT doc_id, n_sentences FROM documents": "SELECT doc_id, count(*) FROM sentences GROUP BY 1",
+        "SELECT topic_id, n_sentences FROM topics WHERE n_sentences > 0": """SELECT topic_id, count(*)
+            FROM sentences GROUP BY 1""",
+        "SELECT text FROM sentences": """SELECT documents.text[char_start + 1 : char_end]
+            FROM sentences JOIN documents USING (doc_id)""",
+        "SELECT DISTINCT doc_id FROM passages": f"SELECT doc_id FROM '{store}/tables/documents/*.parquet'",
+        "SELECT count(*) FROM documents": "SELECT sum(n_documents_added - n_documents_removed)::BIGINT FROM runs",
+        "SELECT doc_id FROM documents WHERE duplicate_of IS NOT NULL": """SELECT copy.doc_id FROM documents AS copy
+            JOIN documents AS first ON first.doc_id = copy.duplicate_of AND first.duplicate_of IS NULL""",
+    }.items():
+        assert sorted(rows(store, published)) == sorted(rows(store, recomputed))

@@ -41,7 +41,7 @@ class Archive:
 
     def night(self, *names):
         files = list_sources([str(self._folder / name) for name in names], self._store).files
-        tables = self._tables | {"articles": [shard.files["articles"] for shard in self._shards]}
+        tables = self._tables | {"forgotten": [], "articles": [shard.files["articles"] for shard in self._shards]}
         base = SimpleNamespace(shards=self._shards, files_of=tables.get)
         with staging(self._store, "run") as scratch:
             receipt = read.read_files.fn(scratch, read.Batch([Reading(file, DEFAULTS) for file in files]), "run")

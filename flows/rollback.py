@@ -1,0 +1,79 @@
+"""A store as it was after an earlier run, published as a new one."""
+
+from prefect import flow
+
+from sentopic.core.errors import SentopicError
+from sentopic.core.shards import FORGOTTEN
+from sentopic.core.tables import RUNS, TOPIC_EVENTS
+from sentopic.flows.pipeline import carry_out, conclude, operating
+from sentopic.flows.plan import Plan
+from sentopic.flows.summary import RunSummary
+from sentopic.infra.cleanup import GRACE
+from sentopic.infra.manifest import Manifest, replaced
+from sentopic.infra.redactions import Redactions
+from sentopic.infra.status import read_runs
+from sentopic.infra.store import Store
+
+_NEVER_UNDONE = RUNS.name, TOPIC_EVENTS.name, FORGOTTEN.name
+
+
+@flow(name="sentopic-rollback", persist_result=False)
+def rollback_flow(store: str, run_id: str | None = None, scheduler: str | None = None) -> RunSummary:
+    """Publish the store as it was after an earlier run. Forgotten articles stay out."""
+    with operating(store, scheduler) as stages:
+        target = _target(stages.store, run_id)
+        summary = carry_out(stages, lambda: _plan(stages.store, target))
+        if not summary.published:
+            return conclude(stages, summary, f"The run {target.run_id} is the last one. The store is as it was.")
+        n_removed = summary.n_documents_removed
+        change = f"Articles removed: {n_removed:,}" if n_removed >= 0 else f"Articles restored: {-n_removed:,}"
+        advice = "The next night reads again the files that came since, so mend or remove any bad ones first."
+        return conclude(stages, summary, f"Rolled back to the run {target.run_id}. {change}. {advice}")
+
+
+def _target(store: Store, run_id: str | None) -> Manifest:
+    head = store.published()
+    if not run_id:
+        if head.number == 1:
+            raise SentopicError("This store has had only one run, so there is none to go back to.")
+        if head.action == "rollback":  # or a repeated command would undo itself
+            raise SentopicError("The last run was a rollback. Name the run to go to: `sentopic status` lists them.")
+        return store.manifest(head.number - 1)
+    numbers = [number for number, run in enumerate(read_runs(store, head), 1) if run["run_id"].startswith(run_id)]
+    if len(numbers) != 1:
+        problem = "Several runs have" if numbers else "No run has"
+        raise SentopicError(f"{problem} an id that starts with {run_id!r}. `sentopic status` lists them.")
+    return store.manifest(numbers[0])
+
+
+def _plan(store: Store, target: Manifest) -> Plan | None:
+    head = store.published()
+    if head.number == target.number:
+        return None
+    redactions = Redactions(store)
+    registry, events = head.model.registry.rolled_back(target.model.registry)
+    changes = {
+        "number": head.number,
+        "model": target.model.model_copy(update={"registry": registry}),
+        "highest_model_version": head.next_model_version - 1,
+        "shards": replaced(target.shards, {shard.name: redactions.lineage(shard)[1] for shard in target.shards}),
+        "tables": target.tables | {name: head.tables[name] for name in _NEVER_UNDONE if name in head.tables},
+    }
+    base = target.model_copy(update=changes)
+    gone = {path for path in base.paths - head.paths if not _hold(store, path)}
+    if base.memory and base.memory.file.path in gone:  # `forget` removes it, and the next night draws another
+        base = base.model_copy(update={"memory": None})
+    if gone & base.paths:
+        raise SentopicError(
+            f"The run {target.run_id} cannot be restored, since files of it are gone, such as "
+            f"{min(gone & base.paths)}. They are kept for {GRACE.days} days after their last use. Choose a later run."
+        )
+    return Plan.changing(base, "rollback", events=events)
+
+
+def _hold(store: Store, path: str) -> bool:
+    try:
+        store.hold(path)
+    except FileNotFoundError:
+        return False
+    return True

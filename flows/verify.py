@@ -1,0 +1,70 @@
+"""A store's files against its manifest, and the repair of those that differ."""
+
+from prefect import flow
+
+from sentopic.core.errors import SentopicError
+from sentopic.flows.pipeline import carry_out, conclude, operating
+from sentopic.flows.repair import plan_repair, set_aside
+from sentopic.flows.stages import Stages
+from sentopic.flows.summary import RunSummary, listed
+from sentopic.infra.manifest import Manifest, StoredFile
+from sentopic.infra.mirror import withdraw_mirror
+from sentopic.infra.store import mirrored
+from sentopic.tasks.verify import check_files
+
+_BYTES_PER_TASK = 256 * 2**20
+
+
+@flow(name="sentopic-verify", persist_result=False)
+def verify_flow(store: str, repair: bool = False, drop_lost: bool = False, scheduler: str | None = None) -> RunSummary:
+    """Check every live file and the mirror against the manifest. The run fails if damage remains."""
+    if drop_lost and not repair:
+        raise SentopicError("--drop-lost goes with --repair.")
+    with operating(store, scheduler) as stages:
+        head = stages.store.published()
+        copies = mirrored(head)
+        files = head.files + [file.model_copy(update={"path": path}) for path, file in copies.items()]
+        faults = _faults(stages, head, files)
+        checked = f"Files checked: {len(files):,}, of {sum(file.size for file in files) / 1e6:,.1f} MB."
+        report = listed([f"{path} ({fault})" for path, fault in faults.items()])
+        if faults and not repair:
+            raise SentopicError(f"{checked} Faults: {len(faults):,}. {report}. Add --repair to mend them.")
+        if not faults:
+            return conclude(stages, RunSummary(stages.run_id, False, head.model.version), f"{checked} All are whole.")
+
+        damaged = _restore_from_mirror(stages, head, copies, set(faults))
+        summary = carry_out(stages, lambda: plan_repair(stages, damaged, drop_lost))
+        n_dropped = summary.n_documents_removed - summary.n_documents_added
+        dropped = f" Articles dropped: {n_dropped:,}." * (n_dropped > 0)
+        return conclude(stages, summary, f"{checked} Mended: {len(faults):,}. {report}.{dropped}")
+
+
+def _faults(stages: Stages, head: Manifest, files: list[StoredFile]) -> dict[str, str]:
+    batches: list[list[StoredFile]] = []
+    room = 0
+    for file in files:
+        if file.size > room:
+            batches.append([])
+            room = _BYTES_PER_TASK
+        batches[-1].append(file)
+        room -= file.size
+    receipts = stages.run("verify", check_files, [{"store": stages.store, "files": batch} for batch in batches])
+    faults = {path: fault for receipt in receipts for path, fault in receipt.items()}
+    if (now := stages.store.published()).number != head.number:  # the mirror has moved on
+        return {path: fault for path, fault in faults.items() if path in now.paths}
+    return faults
+
+
+def _restore_from_mirror(stages: Stages, head: Manifest, copies: dict[str, StoredFile], faulty: set[str]) -> set[str]:
+    """Returns the live files that are still damaged or missing."""
+    store, damaged = stages.store, faulty & head.paths
+    for path, file in copies.items():
+        if path in faulty:
+            withdraw_mirror(store)
+            store.remove(path)
+        elif file.path in damaged:
+            data = store.read_whole(file.model_copy(update={"path": path}))
+            set_aside(store, file.path)
+            store.write(file.path, data)
+            damaged.remove(file.path)
+    return damaged

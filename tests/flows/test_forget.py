@@ -1,0 +1,116 @@
+"""A retracted article leaves every file, and nothing brings it back."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import sentopic
+from sentopic import SentopicError
+from sentopic.flows.stages import Stages
+from sentopic.infra.locations import create, filesystem
+from sentopic.infra.store import Store
+
+from newsroom import articles, json_lines
+from queries import assert_consistent, rows
+
+pytestmark = pytest.mark.usefixtures("tasks_run_here")
+SECRET = "Quixby took the zloty"
+
+
+def retracted(number=100):
+    [record] = articles(1, start=number)
+    return record | {"text": f"{record['text']} {SECRET}."}
+
+
+def files_with_the_secret(store):
+    files = filesystem(str(store))
+    tables = {
+        path: pq.read_table(pa.BufferReader(files.cat_file(path))) for path in files.glob(f"{store}/**/*.parquet")
+    }
+    return [path for path, table in tables.items() if SECRET in str(table.to_pydict())]
+
+
+def sources(store):
+    return {source_id for (source_id,) in rows(store, "SELECT source_id FROM documents")}
+
+
+def test_it_leaves_every_file_and_neither_a_night_nor_a_rollback_brings_it_back(run, location):
+    store, record = f"{location}/store", retracted()
+
+    def night(name, records):
+        create(f"{location}/in/{name}.jsonl", json_lines(records).encode())
+        return run(f"{location}/in", store)
+
+    first = night("a", articles(30))
+    second = night("b", [record, *articles(2, start=101)])
+    assert night("c", [record | {"text": record["text"] + " It was denied."}]).n_corrections == 1
+    others = rows(
+        store, "FROM sentences SEMI JOIN (FROM documents WHERE source_id != '0100') USING (doc_id) ORDER BY ALL"
+    )
+    assert files_with_the_secret(store)
+
+    summary = sentopic.forget(store, record["url"])
+    assert (summary.n_documents_removed, summary.n_sentences_encoded, files_with_the_secret(store)) == (1, 0, [])
+    assert rows(store, "FROM sentences ORDER BY ALL") == others
+    assert not sentopic.forget(store, "0100").published
+
+    versions = [
+        record,
+        record | {"crawled": "later"},
+        record | {"text": f"{record['text']} Police said so.", "url": None},
+    ]
+    summary = night("d", [*versions, articles(1, start=300)[0] | {"id": "0100"}])
+    assert (summary.n_documents_added, summary.n_rejects) == (1, 3)
+    for target, n_documents in [(second, 32), (first, 30)]:
+        sentopic.rollback(store, target.run_id)
+        assert len(sources(store)) == n_documents
+    assert run(f"{location}/in", store).n_documents_added == 3
+    assert files_with_the_secret(store) == []
+    assert_consistent(store)
+    assert "All are whole" in sentopic.verify(store).outcome
+
+
+@pytest.mark.parametrize("with_copies", [False, True])
+def test_its_copies_are_judged_afresh_or_go_with_it(night, store, with_copies):
+    record, before = retracted(), sources(store)
+    copy = record | {"id": "wire", "url": None, "date": "2024-03-08"}
+    near = copy | {"id": "near", "text": record["text"] + " Zebra wrote this.", "date": "2024-03-09"}
+    arrival = night(store, [record, copy, near])
+    summary = sentopic.forget(store, "0100", with_copies=with_copies)
+    assert ("same story stay" in summary.outcome) != with_copies
+    for _ in range(2):
+        assert sources(store) - before == (set() if with_copies else {"wire", "near"})
+        assert bool(files_with_the_secret(store)) != with_copies
+        assert_consistent(store)
+        sentopic.rollback(store, arrival.run_id)
+    assert night(store, [copy | {"id": "late"}]).n_documents_added == (not with_copies)
+
+
+def test_a_name_must_mean_one_article(night, store):
+    night(store, [articles(1, start=100)[0] | {"id": "0007"}])
+    for name, message in [("0007", "2 articles answer to '0007'"), ("it's not", "No article has")]:
+        with pytest.raises(SentopicError, match=message):
+            sentopic.forget(store, ["0008", name])
+    assert Store(store).head().number == 2
+
+
+def test_a_night_at_work_builds_on_it(night, store, monkeypatch):
+    night(store, [retracted()])
+    update = Stages.update
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Stages, "update", update)
+        sentopic.forget(store, "0100")
+        return update(*arguments)
+
+    monkeypatch.setattr(Stages, "update", overtaken)
+    assert night(store, articles(3, start=200)).n_documents_added == 3
+    assert files_with_the_secret(store) == []
+
+
+def test_a_store_with_every_article_forgotten_goes_on(night, tmp_path):
+    night(store := tmp_path / "store", articles(6), topics=2)
+    sentopic.forget(store, sources(store))
+    assert rows(store, "SELECT count(*) FROM sentences") == [(0,)]
+    assert night(store, articles(9)).n_documents_added == 3
+    assert_consistent(store)

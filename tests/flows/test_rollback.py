@@ -31,8 +31,6 @@ def test_a_rollback_restores_every_table_and_reuses_no_id_or_version(night, tmp_
     assert (summary.n_documents_removed, summary.model_version, list(summary.retired_topics)) == (24, 1, [2])
     assert snapshot(store, but=[*HISTORY, "topics", "topic_words"]).items() <= before.items()
     assert rows(store, "FROM topics WHERE status != 'retired' ORDER BY ALL") == before["topics"]
-    client = mlflow.MlflowClient(summary.mlflow_location, summary.mlflow_location)
-    assert client.get_model_version_by_alias(*summary.mlflow_model_uri.removeprefix("models:/").split("@")).version == 1
     with pytest.raises(SentopicError, match="last run was a rollback"):
         sentopic.rollback(store)
 
@@ -46,6 +44,15 @@ def test_a_rollback_restores_every_table_and_reuses_no_id_or_version(night, tmp_
     assert rows(store, events) == [("birth",), ("retirement",), ("return",)]
     assert rows(store, f"SELECT action FROM runs WHERE run_id = '{second.run_id}'") == [("run",)]
     assert_consistent(store)
+
+
+def test_mlflows_champion_goes_back_too(night, store):
+    def champion(summary):
+        client = mlflow.MlflowClient(summary.mlflow_location, summary.mlflow_location)
+        return client.get_model_version_by_alias(*summary.mlflow_model_uri.removeprefix("models:/").split("@")).version
+
+    first, second = (champion(night(store, articles(3, start=start))) for start in (100, 200))
+    assert champion(sentopic.rollback(store)) == first != second
 
 
 def test_a_rollback_that_cannot_be_done_changes_nothing(night, store):

@@ -40,11 +40,11 @@ def kubectl(tmp_path_factory):
         running(etcd_folder, installed("bin/etcd"), *etcd.split(), port=etcd_port),
         running(folder, installed("bin/kube-apiserver"), *server.split(), port=port),
     ):
-        wait_until(lambda: attempt("kubectl", *client, "get", "--raw=/readyz", cwd=folder).returncode == 0)
-        kubectl = partial(output, "kubectl", *client, cwd=folder)
-        attempt("kubectl", *client, "create", "--filename", installed(CRDS), cwd=folder).check_returncode()  # warns
-        kubectl("wait", "--for=condition=Established", "crd", "--all")
-        yield kubectl
+        ask = partial(attempt, "kubectl", *client, cwd=folder)
+        wait_until(lambda: ask("get", "--raw=/readyz").returncode == 0)
+        ask("create", "--filename", installed(CRDS)).check_returncode()  # with a warning, which is not ours to mend
+        wait_until(lambda: ask("get", "daskclusters,daskworkergroups").returncode == 0)
+        yield partial(output, "kubectl", *client, cwd=folder)
 
 
 @pytest.fixture(scope="module")

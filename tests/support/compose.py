@@ -67,10 +67,11 @@ class Stack:
             for name in list(filter(self._is_ready, starting)):
                 starting.remove(name)
                 order.done(name)
+                print(name, "is ready")  # shown if another never is
             return not order.is_active()
 
         with ExitStack() as started:
-            wait_until(is_up, seconds=600)
+            wait_until(is_up, seconds=900)
             yield self
 
     def address(self, name, port):

@@ -4,11 +4,14 @@ import uuid
 from dataclasses import replace
 from datetime import date
 from functools import partial, reduce
+from typing import Annotated
 
 from prefect import flow
+from pydantic import PositiveInt
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.records.slices import Slicing
+from sentopic.flows.forms import TABS, GivenSettings, Locations, Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan, make_plan
 from sentopic.flows.stages import Stages
@@ -27,11 +30,17 @@ _FILES_PER_TASK = 4
 
 @flow(name="sentopic-backfill", persist_result=False)
 def backfill_flow(
-    sources: list[str],
-    store: str,
-    settings: Settings = UNSET,
-    slice_size: int | None = None,
-    scheduler: str | None = None,
+    sources: Annotated[
+        Locations, labelled("Sources", "The archive's files, folders or globs, as absolute paths or s3:// addresses.")
+    ],
+    store: StoreAddress,
+    settings: GivenSettings = UNSET,
+    slice_size: Annotated[
+        PositiveInt | None,
+        TABS,
+        labelled("Slice size", "Articles per slice. Unset: 20,000, or a fiftieth of the archive if that is more."),
+    ] = None,
+    scheduler: Scheduler = None,
 ) -> RunSummary:
     """Fit on a sample of an archive across all its dates, then publish the rest in slices, newest first."""
     sources = [require_absolute(source) for source in sources]
@@ -41,7 +50,7 @@ def backfill_flow(
         summaries = [carry_out(stages, partial(_Intake(stages, slice_size).plan, sources, settings))]
         while backlog := stages.store.published().backlog:
             n_articles = sum(waiting.n_articles for waiting in backlog)
-            stages.progress.say(f"backfill {n_articles:,} articles to go, from {backlog[0].until} back")
+            stages.progress.announce(f"backfill {n_articles:,} articles to go, from {backlog[0].until} back")
             run_id = uuid.uuid5(uuid.UUID(stages.run_id), str(len(summaries)))
             summaries.append(carry_out(replace(stages, run_id=str(run_id)), partial(_plan_slice, stages.store)))
         published = [summary for summary in summaries if summary.published]

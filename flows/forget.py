@@ -1,12 +1,14 @@
 """Retracted articles out of a store for good: from its tables in one commit, and then from every earlier file."""
 
 from datetime import UTC, datetime
+from typing import Annotated
 
 from prefect import flow
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.shards import ARTICLES, FORGOTTEN, SEGMENTS
 from sentopic.core.tables import DOCUMENTS, SENTENCES
+from sentopic.flows.forms import Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan
 from sentopic.flows.stages import Stages
@@ -23,7 +25,14 @@ _FILES_PER_TASK = 50
 
 
 @flow(name="sentopic-forget", persist_result=False)
-def forget_flow(store: str, articles: list[str], with_copies: bool = False, scheduler: str | None = None) -> RunSummary:
+def forget_flow(
+    store: StoreAddress,
+    articles: Annotated[
+        list[str], labelled("Articles", "Each by its doc_id, source_id or url. This cannot be undone.", minItems=1)
+    ],
+    with_copies: Annotated[bool, labelled("With copies", "Also forget the other articles of the same story.")] = False,
+    scheduler: Scheduler = None,
+) -> RunSummary:
     """Remove articles from the tables, the shards and the mirror. No night or rollback brings them back."""
     if not articles:
         raise SentopicError("Name at least one article, by its doc_id, source_id or url.")

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, Field, GetPydanticSchema, WithJsonSchema
 
+from sentopic.infra.form_schema import with_tabs
 from sentopic.infra.settings import Settings
 
 # Prefect keeps parameters for ever, so its server has to refuse an address that holds keys.
@@ -15,24 +16,20 @@ def labelled(title: str, description: str, **schema: Any) -> Any:
     return Field(description=description, json_schema_extra={"title": title, **schema})
 
 
-Sources = Annotated[
-    list[str],
-    labelled(
-        "Sources",
-        "Files, folders or globs, as absolute paths or s3:// addresses. {date} lists only recent days.",
-        minItems=1,
-        items=_LOCATION,
-    ),
+TABS = GetPydanticSchema(get_pydantic_json_schema=lambda union, handler: with_tabs(handler(union)))
+OptionalText = Annotated[  # one box, which may stay empty
+    str | None,
+    AfterValidator(lambda text: text or None),
+    WithJsonSchema({"type": "string"}),
+    Field(json_schema_extra={"default": ""}),
 ]
+
+Locations = Annotated[list[str], Field(json_schema_extra={"items": _LOCATION, "minItems": 1})]
 StoreAddress = Annotated[
     str, labelled("Store", "The absolute path or s3:// prefix that holds the results.", **_LOCATION)
 ]
 GivenSettings = Annotated[Settings, labelled("Settings", str(Settings.__doc__), default={})]
 Scheduler = Annotated[
-    str | None,
-    AfterValidator(lambda text: text or None),
-    WithJsonSchema({"type": "string"}),  # one box, and not a tab for each type
-    labelled(
-        "Dask scheduler", "An address such as tcp://dask:8786. If empty, the run starts a local cluster.", default=""
-    ),
+    OptionalText,
+    labelled("Dask scheduler", "An address such as tcp://dask:8786. If empty, the run starts a local cluster."),
 ]

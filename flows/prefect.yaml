@@ -6,23 +6,30 @@ build:
   - sentopic.flows.prefill.from_environment: { id: given }
 
 definitions:
-  on_a_store: &on_a_store
+  shared: &shared
     work_pool: { name: sentopic }
     parameters: &store
       store: "{{ given.SENTOPIC_STORE }}"
       scheduler: "{{ given.SENTOPIC_SCHEDULER }}"
-  on_sources: &on_sources
-    <<: *on_a_store
-    parameters:
-      <<: *store
-      sources: "{{ given.SENTOPIC_SOURCE }}"
-    concurrency_limit: { limit: 1, collision_strategy: ENQUEUE }
+  one_at_a_time: &one_at_a_time { limit: 1, collision_strategy: ENQUEUE }
 
 deployments:
-  - <<: *on_sources
+  - <<: *shared
     name: nightly
     entrypoint: sentopic.flows.run:run_flow
+    parameters: { <<: *store, sources: "{{ given.SENTOPIC_SOURCE }}" }
+    concurrency_limit: *one_at_a_time
     schedules:
-      - { slug: nightly, cron: "0 2 * * *", timezone: UTC, active: "{{ given.is_complete }}" }
-  - { <<: *on_a_store, name: relabel, entrypoint: "sentopic.flows.run:relabel_flow" }
-  - { <<: *on_a_store, name: sweep, entrypoint: "sentopic.flows.sweep:sweep_flow" }
+      - { slug: nightly, cron: "0 2 * * *", timezone: UTC, active: "{{ given.has_nights }}" }
+  - <<: *shared
+    name: backfill
+    entrypoint: sentopic.flows.backfill:backfill_flow
+    parameters: { <<: *store, sources: "{{ given.SENTOPIC_SOURCE_UNDATED }}" }
+    concurrency_limit: *one_at_a_time
+  - { <<: *shared, name: refit, entrypoint: "sentopic.flows.run:refit_flow" }
+  - { <<: *shared, name: relabel, entrypoint: "sentopic.flows.run:relabel_flow" }
+  - { <<: *shared, name: reencode, entrypoint: "sentopic.flows.run:reencode_flow" }
+  - { <<: *shared, name: sweep, entrypoint: "sentopic.flows.sweep:sweep_flow" }
+  - { <<: *shared, name: rollback, entrypoint: "sentopic.flows.rollback:rollback_flow" }
+  - { <<: *shared, name: verify, entrypoint: "sentopic.flows.verify:verify_flow" }
+  - { <<: *shared, name: forget, entrypoint: "sentopic.flows.forget:forget_flow" }

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 
 from sentopic.core.errors import SentopicError
+from sentopic.infra.dated_sources import fixed_folder, is_dated
 from sentopic.infra.locations import require_absolute
 
 SOURCE, STORE, SCHEDULER = "SENTOPIC_SOURCE", "SENTOPIC_STORE", "SENTOPIC_SCHEDULER"
@@ -12,9 +13,13 @@ SOURCE, STORE, SCHEDULER = "SENTOPIC_SOURCE", "SENTOPIC_STORE", "SENTOPIC_SCHEDU
 def from_environment(environment: Mapping[str, str] = os.environ) -> dict[str, object]:
     """A step of `prefect deploy`, which by itself would take any address, and schedule nights that lack one."""
     sources = [require_absolute(line) for line in environment.get(SOURCE, "").splitlines() if line]
-    given: dict[str, object] = {SCHEDULER: environment.get(SCHEDULER, ""), "is_complete": bool(sources)}
-    if store := environment.get(STORE):
-        given[STORE] = require_absolute(store)
-    elif sources:
+    store = environment.get(STORE)
+    if sources and not store:
         raise SentopicError(f"The sources need a store: set {STORE}, or give `sentopic serve` a --store.")
-    return given | ({SOURCE: sources} if sources else {})
+    fields = {
+        STORE: store and require_absolute(store),
+        SOURCE: sources,
+        f"{SOURCE}_UNDATED": [fixed_folder(source) if is_dated(source) else source for source in sources],
+    }
+    filled = {name: value for name, value in fields.items() if value}  # Prefect leaves the others empty
+    return {**filled, SCHEDULER: environment.get(SCHEDULER, ""), "has_nights": bool(sources)}

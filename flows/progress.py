@@ -26,6 +26,11 @@ class Progress:
         for logger in self._loggers:
             logger.log(level, message)
 
+    def announce(self, message: str) -> None:
+        """Say how far the whole is, when its stages repeat. The UI shows this above them."""
+        self.say(message)
+        self._card.heading = message
+
     def warn(self, message: str) -> None:
         self.say(message, logging.WARNING)
 
@@ -55,13 +60,15 @@ class _Card:
     """One artifact for the whole run, which says how far the current stage is. More would bury the summary."""
 
     def __init__(self) -> None:
+        self.heading = ""
         self._id: UUID | None = None
         self._is_broken = False
 
     def show(self, stage: str, done: int, total: int) -> None:
         if self._is_broken:
             return
-        percent, words = 100 * done // max(total, 1), f"**{stage}**: {done:,} of {total:,} done"
+        percent = 100 * done // max(total, 1)
+        words = f"{self.heading}\n\n**{stage}**: {done:,} of {total:,} done".lstrip()
         try:
             if self._id:
                 update_progress_artifact(self._id, percent, words)

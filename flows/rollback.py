@@ -1,10 +1,13 @@
 """A store as it was after an earlier run, published as a new one."""
 
+from typing import Annotated
+
 from prefect import flow
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.shards import FORGOTTEN
 from sentopic.core.tables import RUNS, TOPIC_EVENTS
+from sentopic.flows.forms import OptionalText, Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan
 from sentopic.flows.summary import RunSummary
@@ -18,7 +21,14 @@ _NEVER_UNDONE = RUNS.name, TOPIC_EVENTS.name, FORGOTTEN.name
 
 
 @flow(name="sentopic-rollback", persist_result=False)
-def rollback_flow(store: str, run_id: str | None = None, scheduler: str | None = None) -> RunSummary:
+def rollback_flow(
+    store: StoreAddress,
+    run_id: Annotated[
+        OptionalText,
+        labelled("Run", "The id of the run to go back to, or its start. If empty, the run before the last."),
+    ] = None,
+    scheduler: Scheduler = None,
+) -> RunSummary:
     """Publish the store as it was after an earlier run. Forgotten articles stay out."""
     with operating(store, scheduler) as stages:
         target = _target(stages.store, run_id)

@@ -1,45 +1,47 @@
 """The main flow, from source files to topic tables, and the flows that redo a part of it for a whole store."""
 
+from typing import Annotated
+
 from prefect import flow
 
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import Encoding, identify_encoder
 from sentopic.core.errors import SentopicError
+from sentopic.flows.forms import GivenSettings, Locations, OptionalText, Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan, make_plan
 from sentopic.flows.stages import Stages
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.ledger import files_with_uncovered_languages, readings_again
 from sentopic.infra.locations import require_absolute
-from sentopic.infra.settings import UNSET, Settings
+from sentopic.infra.settings import UNSET
 from sentopic.tasks.encode import probe_encoder
 from sentopic.tasks.survey import stored_languages
 
 
 @flow(name="sentopic", persist_result=False)
 def run_flow(
-    sources: list[str],
-    store: str,
-    settings: Settings = UNSET,
-    refit: bool = False,
-    scheduler: str | None = None,
+    sources: Annotated[
+        Locations,
+        labelled(
+            "Sources", "Files, folders or globs, as absolute paths or s3:// addresses. {date} lists only recent days."
+        ),
+    ],
+    store: StoreAddress,
+    settings: GivenSettings = UNSET,
+    refit: Annotated[
+        bool, labelled("Refit", "Train afresh on all articles and relabel them. Similar topics keep their ids.")
+    ] = False,
+    scheduler: Scheduler = None,
 ) -> RunSummary:
-    """Give every sentence of the new articles a topic, and publish the tables.
-
-    Args:
-        sources: Files, folders or globs, as absolute paths or s3:// addresses. {date} lists only recent days.
-        store: The absolute path or s3:// prefix that holds the results.
-        settings: Whatever is left unset keeps the store's value.
-        refit: Train afresh on all articles and relabel them. Similar topics keep their ids.
-        scheduler: The address of a Dask scheduler. Unset, the run starts a local cluster.
-    """
+    """Give every sentence of the new articles a topic, and publish the tables."""
     sources = [require_absolute(source) for source in sources]
     with operating(store, scheduler) as stages:
         return conclude(stages, carry_out(stages, lambda: make_plan(sources, stages.store, settings, refit)))
 
 
 @flow(name="sentopic-refit", persist_result=False)
-def refit_flow(store: str, settings: Settings = UNSET, scheduler: str | None = None) -> RunSummary:
+def refit_flow(store: StoreAddress, settings: GivenSettings = UNSET, scheduler: Scheduler = None) -> RunSummary:
     """Train afresh on all stored articles and relabel them. Similar topics keep their ids and names."""
     with operating(store, scheduler) as stages:
         stages.store.published()
@@ -47,14 +49,20 @@ def refit_flow(store: str, settings: Settings = UNSET, scheduler: str | None = N
 
 
 @flow(name="sentopic-relabel", persist_result=False)
-def relabel_flow(store: str, scheduler: str | None = None) -> RunSummary:
+def relabel_flow(store: StoreAddress, scheduler: Scheduler = None) -> RunSummary:
     """Label all stored sentences with the current model, so that every trend holds throughout."""
     with operating(store, scheduler) as stages:
         return conclude(stages, carry_out(stages, lambda: Plan.changing(stages.store.published(), "relabel")))
 
 
 @flow(name="sentopic-reencode", persist_result=False)
-def reencode_flow(store: str, encoder: str | None = None, scheduler: str | None = None) -> RunSummary:
+def reencode_flow(
+    store: StoreAddress,
+    encoder: Annotated[
+        OptionalText, labelled("Encoder", "A sentence-transformers model, by name or folder. If empty, the store's.")
+    ] = None,
+    scheduler: Scheduler = None,
+) -> RunSummary:
     """Encode every stored sentence afresh, and refit. Topics keep their ids and names."""
     with operating(store, scheduler) as stages:
         summary = carry_out(stages, lambda: _plan_reencoding(stages, encoder))

@@ -39,7 +39,7 @@ def serve(
     }
     prefect, mlflow = f"http://{_HOST}:{port}", f"http://{_HOST}:{mlflow_port}"
     environment = os.environ | _settings(prefect, mlflow) | {name: value for name, value in given.items() if value}
-    has_nights = prefill.from_environment(environment)["is_complete"]
+    has_nights = prefill.from_environment(environment)["has_nights"]
     _require_free({"--port": port, "--mlflow-port": mlflow_port})
 
     logs = home() / "logs"

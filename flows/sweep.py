@@ -1,7 +1,8 @@
 """The sweep: several numbers of topics tried on a store's embeddings. The store is only read."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Literal
+from typing import Annotated, Literal
 
 from prefect import flow
 from prefect.artifacts import create_table_artifact
@@ -9,6 +10,7 @@ from prefect.artifacts import create_table_artifact
 from sentopic.core.errors import SentopicError
 from sentopic.core.model.presets import ModelName
 from sentopic.core.topics.scores import Scores
+from sentopic.flows.forms import TABS, Scheduler, StoreAddress, labelled
 from sentopic.flows.progress import Progress
 from sentopic.flows.record import Record
 from sentopic.infra.cluster import Cluster
@@ -21,21 +23,16 @@ from sentopic.tasks.sweep import score_recipe
 
 @flow(name="sentopic-sweep", persist_result=False)
 def sweep_flow(
-    store: str,
-    topics: list[TopicCount | Literal["auto"]] | None = None,
-    model: ModelName | None = None,
-    seed: int | None = None,
-    scheduler: str | None = None,
+    store: StoreAddress,
+    topics: Annotated[
+        Sequence[Annotated[TopicCount | Literal["auto"], TABS]],
+        labelled("Numbers of topics", "If empty: half the store's number, that number, and twice it."),
+    ] = (),
+    model: Annotated[ModelName | None, TABS, labelled("Model", "The model to fit. Unset, the store's.")] = None,
+    seed: Annotated[int | None, TABS, labelled("Seed", "The seed for training. Unset, the store's.")] = None,
+    scheduler: Scheduler = None,
 ) -> list[Scores]:
-    """Score several numbers of topics on the sentences of a store.
-
-    Args:
-        store: The absolute path or s3:// prefix that holds the results.
-        topics: The numbers to try. Unset: half the store's number, that number, and twice it.
-        model: Unset, the store's.
-        seed: Unset, the store's.
-        scheduler: The address of a Dask scheduler. Unset, the sweep starts a local cluster.
-    """
+    """Score several numbers of topics on the sentences of a store."""
     disable_telemetry()
     source, progress = Store(require_absolute(store)), Progress()
     manifest = source.published()

@@ -1,8 +1,11 @@
 """A store's files against its manifest, and the repair of those that differ."""
 
+from typing import Annotated
+
 from prefect import flow
 
 from sentopic.core.errors import SentopicError
+from sentopic.flows.forms import Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.repair import plan_repair, set_aside
 from sentopic.flows.stages import Stages
@@ -16,7 +19,16 @@ _BYTES_PER_TASK = 256 * 2**20
 
 
 @flow(name="sentopic-verify", persist_result=False)
-def verify_flow(store: str, repair: bool = False, drop_lost: bool = False, scheduler: str | None = None) -> RunSummary:
+def verify_flow(
+    store: StoreAddress,
+    repair: Annotated[
+        bool, labelled("Repair", "Mend what is damaged or missing, from the mirror or the sources.")
+    ] = False,
+    drop_lost: Annotated[
+        bool, labelled("Drop lost articles", "With Repair: go on without the articles that the sources no longer have.")
+    ] = False,
+    scheduler: Scheduler = None,
+) -> RunSummary:
     """Check every live file and the mirror against the manifest. The run fails if damage remains."""
     if drop_lost and not repair:
         raise SentopicError("--drop-lost goes with --repair.")

@@ -1,36 +1,19 @@
 """One settings model for the command line, the Prefect form and the manifest."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
 from sentopic.core.topics.recipe import Recipe
+from sentopic.infra.form_schema import simplify_optional_fields
 
 MOST_TOPICS = 1000
 TopicCount = Annotated[int, Field(ge=1, le=MOST_TOPICS)]
 
 
-def _as_a_form(schema: dict[str, Any]) -> None:
-    """Prefect's UI shows a union as tabs named after types. Make each a plain box, or else a tab per choice."""
-    for field in schema["properties"].values():
-        field["title"] = field["title"].capitalize()
-        *kinds, unset = field.pop("anyOf")
-        choices = [choice for kind in kinds for choice in _choices(kind)]
-        if len(choices) > 1:
-            field["anyOf"] = [unset | {"title": "Unset"}, *choices]
-        else:
-            del field["default"]  # Prefect then accepts null as well
-            field.update(*kinds)
-
-
-def _choices(kind: dict[str, Any]) -> list[dict[str, Any]]:
-    words = [kind["const"]] if "const" in kind else kind.get("enum", [])
-    return [{"title": word, "const": word, "type": "string"} for word in words] or [kind | {"title": "Number"}]
-
-
-class Settings(BaseModel, frozen=True, extra="forbid", json_schema_extra=_as_a_form):
+class Settings(BaseModel, frozen=True, extra="forbid", json_schema_extra=simplify_optional_fields):
     """Whatever is left unset keeps the store's value, or on a first run takes the default."""
 
     topics: TopicCount | Literal["auto"] | None = Field(

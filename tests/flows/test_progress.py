@@ -18,15 +18,17 @@ def test_one_artifact_follows_the_stages(monkeypatch):
     @flow
     def two_stages():
         reporter = progress.Progress()
-        return reporter.follow("read", shown(2), 2) + reporter.follow("encode", shown(1), 1) + list(shown(1))
+        read = reporter.follow("read", shown(2), 2)
+        reporter.announce("one slice to go")
+        return read + reporter.follow("encode", shown(1), 1) + list(shown(1))
 
     seen = two_stages()
     assert len({artifact.id for artifact in seen}) == 1
     assert [(artifact.data, artifact.description) for artifact in seen] == [
         (0, "**read**: 0 of 2 done"),
         (50, "**read**: 1 of 2 done"),
-        (0, "**encode**: 0 of 1 done"),
-        (100, "**encode**: 1 of 1 done"),
+        (0, "one slice to go\n\n**encode**: 0 of 1 done"),
+        (100, "one slice to go\n\n**encode**: 1 of 1 done"),
     ]
 
 

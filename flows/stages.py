@@ -126,7 +126,7 @@ class Stages:
     def update(
         self, stored: list[Shard], new: list[Shard], recipe: Recipe, base: Manifest, resolved: ResolveReceipt
     ) -> TrainReceipt:
-        if not resolved.outdated and not any(shard.is_trained_on for shard in new):
+        if not (base.memory and resolved.outdated) and not any(shard.is_trained_on for shard in new):
             return TrainReceipt(base.model, base.memory)
         call = {"staging": self.staging, "stored": stored, "new": new, "recipe": recipe, "base": base}
         [trained] = self.run("train", update_model, [call | {"leaving": resolved.leaving}], prefer_gpu=True)

@@ -143,6 +143,7 @@ def replaced(shards: list[Shard], successors: Mapping[str, Shard | None]) -> lis
     live = {new.name: new for shard in shards if (new := successors.get(shard.name, shard))}
 
     def links(shard: Shard) -> list[str]:
-        return list(dict.fromkeys(new for old in shard.copies_of if (new := names.get(old, old))))
+        # Copies that have lost all their originals are still copies, until they are placed afresh.
+        return list(dict.fromkeys(new for old in shard.copies_of if (new := names.get(old, old)))) or shard.copies_of
 
     return [shard.model_copy(update={"copies_of": links(shard)}) for shard in live.values()]

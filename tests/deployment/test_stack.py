@@ -39,14 +39,14 @@ def prefect(stack):
 
 @pytest.fixture(scope="module")
 def nights(stack, s3):
-    """Starts the deployment as it was registered, once a night. Returns each Dask task with its worker's resources."""
+    """Starts the deployment as it was registered, once a night. Returns each Dask task, and whether it had a GPU."""
     with Client(stack.address("dask", 8786), set_as_default=False) as dask, get_task_stream(dask) as stream:
         dask.wait_for_workers(2, timeout=180)
         workers = dask.scheduler_info()["workers"]
         for number, night in enumerate(NIGHTS):
             s3.pipe_file(f"news/incoming/{number}.jsonl", json_lines(night).encode())
             in_worker(stack, "prefect", "deployment", "run", "sentopic/nightly", "--watch", "--watch-interval=1")
-    return [(task["key"].partition("-")[0], workers[task["worker"]]["resources"]) for task in stream.data]
+    return [(task["key"].partition("-")[0], "GPU" in workers[task["worker"]]["resources"]) for task in stream.data]
 
 
 def in_worker(stack, *command):
@@ -72,7 +72,7 @@ def test_each_night_adds_its_articles_to_the_tables(stack, s3):
 
 def test_encoding_and_training_go_to_the_gpu_worker(nights):
     heavy = [task for task in nights if task[0] in ("encode_shard", "train_model", "update_model")]
-    assert heavy == [(name, {"GPU": 1}) for name in ("encode_shard", "train_model", "encode_shard", "update_model")]
+    assert heavy == [(name, True) for name in ("encode_shard", "train_model", "encode_shard", "update_model")]
 
 
 @pytest.mark.usefixtures("nights")

@@ -95,7 +95,9 @@ class Stages:
         outdated = [shard for shard in stored if shard.name in resolved.outdated]
         calls = [{"store": self.store, "shard": shard, "leaving": resolved.leaving} for shard in outdated]
         successors = {old.name: new for old, new in zip(outdated, self.run("trim", trim_shard, calls), strict=True)}
-        return replaced(stored, successors), replaced(resolved.shards, successors)
+        # Articles that are placed afresh may make the very shard that they have left.
+        gone = {name: successors[name] for name in successors.keys() - {shard.name for shard in resolved.shards}}
+        return replaced(stored, successors), replaced(resolved.shards, gone)
 
     def segment(self, shards: list[Shard]) -> list[Shard]:
         calls = [{"store": self.store, "shard": shard} for shard in _originals(shards)]

@@ -108,6 +108,15 @@ def test_a_wire_story_under_200_ids_has_the_same_topics_and_counts_once(run, tmp
     assert_consistent(tmp_path / "often")
 
 
+@pytest.mark.usefixtures("tasks_run_here")
+def test_a_copy_outlasts_the_correction_of_its_originals_date(night, store):
+    record = articles(1, start=100)[0]
+    night(store, [record, record | {"id": "wire", "url": None, "date": "2024-03-08"}])
+    summary = night(store, [record | {"date": "2024-03-02", "updated": "2024-04-01"}])
+    assert (summary.n_corrections, summary.n_documents_removed) == (1, 0)
+    assert_consistent(store)
+
+
 def test_an_english_store_sets_other_languages_aside_with_the_remedy(run, store, tmp_path):
     summary = run(write(tmp_path / "a.jsonl", [*articles(1, start=100), articles_abroad("de")[0]]), store)
     assert (summary.n_documents_added, summary.n_rejects, summary.languages) == (1, 1, {"en": 1, "de": 1})

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from sentopic.core.digest import is_digest
 from sentopic.infra.locations import filesystem, is_draft, is_s3, modified_at
-from sentopic.infra.store import FILES, FOLDERS, MANIFESTS, STAGING, Store, manifest_path
+from sentopic.infra.store import FILES, FOLDERS, STAGING, Store
 
 # A reader has this long to finish with a manifest. A run has the time beyond `store.RENEWED_AFTER` to commit.
 GRACE = timedelta(days=14)
@@ -23,13 +23,10 @@ def remove_unreferenced(store: Store) -> int:
         for path, time in store.times(folder).items()
         if time < cutoff and (is_draft(path) or (folder in (FILES, STAGING) and is_digest(PurePosixPath(path).stem)))
     }
-    published, head = store.times(MANIFESTS), store.published()
-    old -= head.paths
-    for number in range(head.number - 1, 0, -1):
-        # A manifest was the latest until its successor came.
-        if not old or published.get(manifest_path(number + 1), cutoff) < cutoff:
+    for manifest in store.manifests_since(cutoff):
+        old -= manifest.paths
+        if not old:
             break
-        old -= store.manifest(number).paths
     n_removed = sum(_remove_unless_renewed(store, path, cutoff) for path in sorted(old))
     for folder in abandoned:
         with suppress(OSError):  # it holds someone else's file, or another run was quicker

@@ -1,6 +1,7 @@
 """DuckDB over a store's Parquet files."""
 
 import glob
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -33,7 +34,9 @@ def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyC
             database.register_filesystem(stack.enter_context(S3Snapshot().to_blame()))
         try:
             yield database
-        except duckdb.IOException as error:  # such as a full temporary folder
+        except duckdb.IOException as error:
+            if re.search("No files found|No such file", str(error)):  # DuckDB has one type for all
+                raise FileNotFoundError(str(error)) from error
             raise Outage(f"{error}. Mend that, then run the same command: finished shards are kept.") from error
 
 

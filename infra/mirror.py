@@ -3,8 +3,8 @@
 from sentopic.core.digest import is_digest
 from sentopic.core.tables import PUBLISHED
 from sentopic.infra.locations import create, filesystem, is_s3
-from sentopic.infra.manifest import Manifest, StoredFile
-from sentopic.infra.store import TABLES, Store
+from sentopic.infra.manifest import StoredFile
+from sentopic.infra.store import TABLES, Store, mirrored
 
 _MARKER = f"{TABLES}/_SUCCESS"
 
@@ -25,7 +25,7 @@ def repair_mirror(store: Store) -> None:
         present = _present(store)  # before the manifest is read, so that the files of a newer run never look stale
         if (manifest := store.head()) is None:
             return
-        wanted = _wanted(manifest)
+        wanted = mirrored(manifest)
         stale = [path for path, size in present.items() if path not in wanted or wanted[path].size != size]
         missing = {path: file for path, file in wanted.items() if present.get(path) != file.size}
         for path in stale:
@@ -51,10 +51,6 @@ def _present(store: Store) -> dict[str, int]:
         for name, size in store.sizes(f"{TABLES}/{table.name}").items()
         if name.endswith(".parquet") and is_digest(name.removesuffix(".parquet"))
     }
-
-
-def _wanted(manifest: Manifest) -> dict[str, StoredFile]:
-    return {f"{TABLES}/{table.name}/{file.name}": file for table in PUBLISHED for file in manifest.files_of(table.name)}
 
 
 def _copy(store: Store, file: StoredFile, path: str) -> None:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+import httpx
 from filelock import FileLock
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
@@ -21,7 +22,8 @@ def prefect_server(meanwhile: Callable[[], object]) -> Iterator[None]:
     """`meanwhile` is called while a temporary server starts, which takes seconds."""
     if PREFECT_API_URL.value():
         _require_answer("The Prefect server of PREFECT_API_URL", "Start it, or unset that to use a temporary one.")
-        yield
+        with _blaming("The Prefect server of PREFECT_API_URL", "Check its log"):
+            yield
         return
     with ExitStack() as stack:
         with FileLock(home() / "prefect.lock"):  # two first starts would both create Prefect's tables
@@ -31,7 +33,21 @@ def prefect_server(meanwhile: Callable[[], object]) -> Iterator[None]:
             meanwhile()
             _require_answer("The temporary Prefect server", "Check that PREFECT_HOME can be written to.")
         stack.callback(_send_what_is_queued)
+        with _blaming("The temporary Prefect server", "Check that PREFECT_HOME has room"):
+            yield
+
+
+@contextmanager
+def _blaming(server: str, advice: str) -> Iterator[None]:
+    try:
         yield
+    except (httpx.TransportError, httpx.HTTPStatusError) as error:
+        if error.request.url.netloc != httpx.URL(PREFECT_API_URL.value()).netloc:
+            raise
+        kind = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
+        raise SentopicError(
+            f"{server} failed during the run ({kind}). {advice}, then run the same command: finished shards are kept."
+        ) from error
 
 
 @contextmanager

@@ -31,9 +31,9 @@ def is_listening(port):
 
 
 @contextmanager
-def running(folder, *command, port=None):
+def running(folder, *command, port=None, env=None):
     with (folder / "log.txt").open("w") as log:
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=log, stderr=log)
+        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=env, stdout=log, stderr=log)
         try:
             if port:
                 wait_until(lambda: process.poll() is not None or is_listening(port))

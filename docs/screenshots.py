@@ -39,6 +39,6 @@ try:
         run_form(page, served.prefect)
         save(page, "prefect-run", 1100, 830)
         open_summary(page)
-        save(page, "prefect-summary", 1400, 900)
+        save(page, "prefect-summary", 1400, 960)
 finally:
     shutil.rmtree(folder)

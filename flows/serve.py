@@ -46,7 +46,9 @@ def serve(
     with _alone(), _until_stopped(), Services(logs, environment) as services:
         print(f"Starting. The logs are in {logs}", file=sys.stderr)
         _start_servers(services, port, mlflow_port)
-        _deploy(services, prefect)
+        with httpx.Client(base_url=f"{prefect}/api", trust_env=False, timeout=60) as api:
+            _close_interrupted_runs(api)
+            _deploy(services, api)
         nights = "every night at 02:00 UTC" if has_nights else "none; give sources and --store to run every night"
         print(f"Prefect:  {prefect}\nMLflow:   {mlflow}\nSchedule: {nights}", flush=True)
         print("Ready. Ctrl-C stops everything.", file=sys.stderr)
@@ -80,16 +82,28 @@ def _start_servers(services: Services, port: int, mlflow_port: int) -> None:
         services.watch(until=lambda: _answers(port, "/api/health") and _answers(mlflow_port, "/health"))
 
 
-def _deploy(services: Services, prefect: str) -> None:
+def _close_interrupted_runs(api: httpx.Client) -> None:
+    """A run that ended with the last worker would show as running for ever, and keep later nights waiting."""
+    in_pool = {"work_pools": {"name": {"any_": [_POOL]}}}
+    unfinished = {"flow_runs": {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}}
+    crashed = {"type": "CRASHED", "message": "`sentopic serve` stopped during this run. Start it again to go on."}
+    for run in api.post("/flow_runs/filter", json=in_pool | unfinished).json():
+        api.post(f"/flow_runs/{run['id']}/set_state", json={"state": crashed, "force": True})
+    for deployment in api.post("/deployments/filter", json=in_pool).json():
+        if limit := deployment["global_concurrency_limit"]:  # the leases that would free it were in the server's memory
+            api.patch(f"/v2/concurrency_limits/{limit['id']}", json={"active_slots": 0})
+
+
+def _deploy(services: Services, api: httpx.Client) -> None:
     # `prefect work-pool create` would ask the internet for the types of pool. One that exists stays as it is.
-    httpx.post(f"{prefect}/api/work_pools/", json={"name": _POOL, "type": "process"}, trust_env=False, timeout=60)
+    api.post("/work_pools/", json={"name": _POOL, "type": "process"})
     services.run("registration", "prefect", "--no-prompt", "deploy", "--all", "--prefect-file", DEPLOYMENTS)
     services.start("Prefect worker", "prefect", "worker", "start", "--pool", _POOL, "--type", "process")
 
 
 def _answers(port: int, path: str) -> bool:
     try:
-        return httpx.get(f"http://{_HOST}:{port}{path}", trust_env=False, verify=False).is_success
+        return httpx.get(f"http://{_HOST}:{port}{path}", trust_env=False).is_success
     except httpx.TransportError:
         return False
 

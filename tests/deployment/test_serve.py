@@ -2,8 +2,6 @@
 
 import os
 import signal
-import sqlite3
-from contextlib import closing
 from urllib.parse import urlsplit
 
 import psutil
@@ -98,14 +96,19 @@ def test_sources_and_a_store_fill_the_forms_and_ctrl_c_stops_everything(folder):
         assert "Traceback" not in served.process.stderr.read()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["sigterm", "sigkill"])
-def test_a_signal_during_a_run_leaves_no_process_and_no_run_running(folder, tmp_path, ending):
-    with serving(folder) as served:
+def test_a_signal_during_a_night_leaves_no_process_and_does_not_hold_up_the_next_night(folder, tmp_path):
+    def interrupt_a_night(served, ending):
         run_id = served.prefect.start("nightly", sources=[f"{folder}/news.jsonl"], store=str(tmp_path)).json()["id"]
         wait_until(lambda: served.prefect.find("task_runs", flow_runs={"id": {"any_": [run_id]}}), seconds=600)
         family = served.family()
         served.process.send_signal(ending)
-        assert served.process.wait() == (0 if ending == signal.SIGTERM else -ending)
+        served.process.wait()
         assert not psutil.wait_procs(family, 120)[1]
-    with closing(sqlite3.connect(folder / "prefect/prefect.db")) as database:
-        assert database.execute("SELECT state_name FROM flow_run WHERE id = ?", [run_id]).fetchall() == [("Crashed",)]
+        return run_id
+
+    with serving(folder) as served:
+        run_id = interrupt_a_night(served, signal.SIGKILL)
+    with serving(folder) as served:
+        assert served.prefect.outcome(run_id)[0] == "Crashed"
+        interrupt_a_night(served, signal.SIGTERM)
+        assert served.process.returncode == 0

@@ -44,12 +44,14 @@ def fill_nightly_form(page, prefect, source, store, topics):
 
 def run_form(page, prefect):
     """Submit the form, and open the run's page once it has ended."""
-    page.get_by_role("button", name="Submit").click()
-    address = page.get_by_role("link", name="View run").get_attribute("href")
+    with page.expect_response("**/create_flow_run") as answer:
+        page.get_by_role("button", name="Submit").click()
+    assert answer.value.ok, answer.value.text()
+    run_id = answer.value.json()["id"]
     page.goto("about:blank")  # without a GPU, the page's live graph would take the processor from the run
-    outcome = prefect.outcome(address.rpartition("/")[2])
+    outcome = prefect.outcome(run_id)
     assert outcome[0] == "Completed", outcome
-    page.goto(prefect.url + address)
+    page.goto(f"{prefect.url}/runs/flow-run/{run_id}")
     expect(page.get_by_text("Completed", exact=True).first).to_be_visible()
     page.get_by_role("tab", name="Artifacts").click()
 

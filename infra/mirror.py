@@ -6,7 +6,12 @@ from sentopic.infra.locations import create, filesystem, is_s3
 from sentopic.infra.manifest import StoredFile
 from sentopic.infra.store import TABLES, Store, mirrored
 
-_MARKER = f"{TABLES}/_SUCCESS"
+_MARKER_NAME = "_SUCCESS"
+_MARKER = f"{TABLES}/{_MARKER_NAME}"
+
+
+def is_mirror_whole(store: Store) -> bool:
+    return _MARKER_NAME in store.sizes(TABLES)
 
 
 def withdraw_mirror(store: Store) -> None:

@@ -10,7 +10,8 @@ from sentopic.core.errors import SentopicError
 from sentopic.core.recency import Latest
 from sentopic.core.tables import RUNS, SOURCE_FILES
 from sentopic.infra.manifest import Manifest
-from sentopic.infra.store import TABLES, Store
+from sentopic.infra.mirror import is_mirror_whole
+from sentopic.infra.store import Store
 
 _RUNS_SHOWN = 10
 _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
@@ -56,13 +57,9 @@ class Status:
     @property
     def _age(self) -> str:
         hours = self.age_seconds / 3600
-        return (
-            f"{self.age_seconds // 60} min"
-            if hours < 1
-            else f"{hours:.1f} h"
-            if hours < 72
-            else f"{hours / 24:.1f} days"
-        )
+        if hours < 1:
+            return f"{self.age_seconds // 60} min"
+        return f"{hours:.1f} h" if hours < 72 else f"{hours / 24:.1f} days"
 
 
 def status(store: str | PathLike[str]) -> Status:
@@ -83,7 +80,7 @@ def status(store: str | PathLike[str]) -> Status:
         model_version=head.model.version,
         encoder=head.encoder.name,
         n_bytes=sum(file.size for file in head.files),
-        is_mirror_whole="_SUCCESS" in source.sizes(TABLES),
+        is_mirror_whole=is_mirror_whole(source),
         n_articles_to_backfill=sum(waiting.n_articles for waiting in head.backlog),
         backfill_until=head.backlog[0].until if head.backlog else None,
         runs=runs[::-1][:_RUNS_SHOWN],

@@ -95,5 +95,6 @@ class SubspaceGaussians(nn.Module):
         total = squares / mass - means.square().sum(dim=1) + dimensions * floor
         outside = ((total - inside.sum(dim=1)) / (dimensions - size)).maximum(floor)
 
-        self.mass, self.means, self.bases = mass.float(), means.float(), bases.float()
+        # Contiguous as after loading, since another layout rounds otherwise and a resumed fit would differ.
+        self.mass, self.means, self.bases = mass.float(), means.float(), bases.float().contiguous()
         self.inside, self.outside = inside.maximum(outside[:, None]).float(), outside.float()

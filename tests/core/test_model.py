@@ -214,8 +214,8 @@ def test_a_fit_goes_on_from_any_checkpoint_to_the_same_model():
     for name in everything:
         # Another seed, so that starting afresh would show.
         resumed, own = fit(sample, 4, preset("sentence-etm", 48), 1, InMemory({name: everything[name]}))
-        np.testing.assert_allclose(own, history, rtol=1e-4)
-        torch.testing.assert_close(resumed.state_dict(), model.state_dict(), rtol=1e-3, atol=1e-3)
+        assert own == history
+        torch.testing.assert_close(resumed.state_dict(), model.state_dict(), rtol=0, atol=0)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

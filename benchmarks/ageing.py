@@ -1,4 +1,4 @@
-"""What a store's size and age cost: a night on one 100 times larger, and queries after a year of nights."""
+"""What a store's size and age cost: a night and the operations on one 100 times larger, and queries after a year."""
 
 import importlib.util
 import os
@@ -28,6 +28,7 @@ QUERIES = {
     "Trends": "SELECT topic_id, max(share) FROM topic_trends GROUP BY 1",
     "Runs and their files": "SELECT count(*) FROM runs JOIN source_files USING (run_id)",
 }
+OPERATIONS = ["status", "verify", "forget made-7", "relabel", "rollback"]
 BERTOPIC = """
 import json, os, sys, spacy
 from bertopic import BERTopic
@@ -67,37 +68,24 @@ def night_by_size(stage: Rehearsal, articles: Articles, options: Namespace) -> N
     seconds: dict[int, list[tuple[float, str]]] = {size: [] for size in stores}
     for _ in range(3):  # in turns
         for size, store in stores.items():
-            copy = shutil.copytree(store, stage.new_store(), copy_function=os.link)
-            seconds[size].append(timed("-m", "sentopic", "run", str(source), "--store", str(copy)))
+            seconds[size].append(timed("-m", "sentopic", "run", str(source), "--store", str(_copy(stage, store))))
+    medians = {size: sorted(own)[1] for size, own in seconds.items()}
+    command = medians[options.small][0]
     print_header("Articles stored", "Sentences", "Topics", "Seconds", "Ratio", "By stage")
     for size, store in stores.items():
-        (median, output), topics = sorted(seconds[size])[1], Results(store).topics()
+        (median, output), topics = medians[size], Results(store).topics()
         [stages] = [line.removeprefix("Seconds: ") for line in output.splitlines() if line.startswith("Seconds")]
-        ratio = median / sorted(seconds[options.small])[1][0]
-        print_row(
-            f"{size:,}",
-            f"{topics['n_sentences'].to_numpy().sum():,}",
-            len(topics),
-            f"{median:.1f}",
-            f"{ratio:.2f}",
-            stages,
-        )
-    _other_ways(
-        stage,
-        stores[options.small],
-        _made_up(articles[NIGHT:], options.small),
-        source,
-        sorted(seconds[options.small])[1][0],
-    )
+        n_sentences = topics["n_sentences"].to_numpy().sum()
+        print_row(f"{size:,}", f"{n_sentences:,}", len(topics), f"{median:.1f}", f"{median / command:.2f}", stages)
+    _other_ways(stage, stores[options.small], _made_up(articles[NIGHT:], options.small), source, command)
+    _operations({size: _copy(stage, store) for size, store in stores.items()})
 
 
 def _other_ways(stage: Rehearsal, store: Path, stored: Articles, source: Path, command: float) -> None:
-    def copy() -> Path:
-        return shutil.copytree(store, stage.new_store(), copy_function=os.link)
-
+    in_python = "import sys, sentopic; sentopic.run(*sys.argv[1:])"
     seconds = {
-        "`sentopic.run`": timed("-c", "import sys, sentopic; sentopic.run(*sys.argv[1:])", str(source), str(copy()))[0],
-        "The deployed flow": run_deployed(source, copy(), "auto"),
+        "`sentopic.run`": timed("-c", in_python, str(source), str(_copy(stage, store)))[0],
+        "The deployed flow": run_deployed(source, _copy(stage, store), "auto"),
     }
     if importlib.util.find_spec("bertopic"):
         model = str(stage.folder / "bertopic")
@@ -107,6 +95,14 @@ def _other_ways(stage: Rehearsal, store: Path, stored: Articles, source: Path, c
     print_header("The same night on the smaller store", "Seconds", "Over the command's")
     for name, own in seconds.items():
         print_row(name, f"{own:.1f}", f"{own / command:.2f}")
+
+
+def _operations(stores: dict[int, Path]) -> None:
+    print()
+    print_header("Seconds", *(f"{size:,} articles" for size in stores))
+    for command in OPERATIONS:
+        seconds = [timed("-m", "sentopic", *command.split(), "--store", str(store))[0] for store in stores.values()]
+        print_row(f"`{command.split()[0]}`", *(f"{own:.1f}" for own in seconds))
 
 
 def queries_after_a_year(stage: Rehearsal, articles: Articles, options: Namespace) -> None:
@@ -138,6 +134,10 @@ def _made_up(articles: Articles, count: int) -> Articles:
         )[0]
         for number, parts in enumerate(np.random.default_rng(0).integers(len(split), size=(count, 3)))
     ]
+
+
+def _copy(stage: Rehearsal, store: Path) -> Path:
+    return shutil.copytree(store, stage.new_store(), copy_function=os.link)
 
 
 def _milliseconds(store: Path, query: str) -> float:

@@ -78,7 +78,11 @@ def main() -> None:
         }.items():
             print(f"{name:22} {timed('-m', 'sentopic', *arguments)[0]:6.1f} s")
 
-        deployed = Path(folder, "deployed")
+        deployed, backfilled = Path(folder, "deployed"), Path(folder, "backfilled")
+        slices = "--topics", options.topics, "--slice-size", str(count // 4), "--store", str(backfilled)
+        report(
+            "sentopic backfill", timed("-m", "sentopic", "backfill", str(source), *slices)[0], stored_pairs(backfilled)
+        )
         report("the deployed flow", run_deployed(source, deployed, options.topics), stored_pairs(deployed))
         for name, script in SCRIPTS.items():
             if "BERTopic" not in name or importlib.util.find_spec("bertopic"):

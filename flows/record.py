@@ -83,7 +83,7 @@ def show(summary: RunSummary, manifest: Manifest) -> RunSummary:
         f"| {topic.description.top_words.translate(_MARKDOWN_ESCAPES)} |"
         for topic in manifest.model.registry.current
     ]
-    facts = [f"- {line.translate(_MARKDOWN_ESCAPES)}" for line in summary.lines()]
+    facts = [f"- {line.translate(_MARKDOWN_ESCAPES)}" for line in replace(summary, mlflow_url=None).lines()]
     header = ["| Topic | Label | Status | Sentences | Top words |", "|--:|:--|:--|--:|:--|"]
     if summary.mlflow_url:
         facts.append(f"- [This run in MLflow](<{summary.mlflow_url}>)")

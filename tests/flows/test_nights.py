@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 import mlflow
 import pytest
-from prefect import get_client
 
 import sentopic
 from sentopic import Results
@@ -22,7 +21,7 @@ from sentopic.infra.store import Store
 from sentopic.infra.tracking import _run_page
 
 from newsroom import articles, json_lines
-from queries import rows
+from queries import rows, shown_summary
 
 SENTENCES = """SELECT source_id, sentence_index, topic_id, probability, model_version
     FROM sentences JOIN documents USING (doc_id)"""
@@ -71,10 +70,8 @@ def test_a_birth_relabels_the_last_30_days_and_says_since_when_its_trend_holds(b
 
 def test_prefect_shows_the_night_and_mlflows_champion_is_the_stores_model(birth, monkeypatch):
     store, _, summary = birth
-    with get_client(sync_client=True) as client:
-        [artifact] = [a for a in client.read_artifacts() if str(a.flow_run_id) == summary.run_id]
     for expected in (f"New topics: 2 {summary.new_topics[2]}", "was promoted", "Drift:", r"My \[own\] \*name\*"):
-        assert expected in artifact.data
+        assert expected in shown_summary(summary.run_id)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", summary.mlflow_location)
     text = articles(1, 900, ["medicine"])[0]["text"]
     assert set(mlflow.pyfunc.load_model(summary.mlflow_model_uri).predict([text])["topic_id"]) == {2}

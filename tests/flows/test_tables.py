@@ -9,11 +9,12 @@ import mlflow
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from prefect import get_client
 from sklearn.metrics import adjusted_rand_score
 
 from sentopic import Results
 from sentopic.core.tables import PUBLISHED
+
+from queries import shown_summary
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +134,6 @@ def test_the_registered_model_and_the_stores_model_give_the_stores_topics(first_
 
 
 def test_prefect_has_the_summary(first_night):
-    with get_client(sync_client=True) as client:
-        [summary] = [a for a in client.read_artifacts() if str(a.flow_run_id) == first_night[1].run_id]
-    assert "Added: 62" in summary.data
-    assert "patient" in summary.data
+    summary = shown_summary(first_night[1].run_id)
+    assert "Added: 62" in summary
+    assert "patient" in summary

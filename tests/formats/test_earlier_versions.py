@@ -16,6 +16,7 @@ import pytest
 
 import sentopic
 from sentopic import Results, SentenceETM
+from sentopic.core.topics.labels import is_made_of
 
 from newsroom import articles, articles_abroad, json_lines
 
@@ -45,12 +46,13 @@ def test_a_store_takes_another_night_a_sweep_and_a_refit(old, run, scheduler):
     def rows(query):
         return {tuple(row.values()) for row in Results(store).sql(query).to_pylist()}
 
-    before, labels = rows(query), rows("SELECT topic_id, label FROM topics")
+    before, labels = rows(query), dict(rows("SELECT topic_id, label FROM topics"))
     assert len(before) >= 240
     (old / "more.jsonl").write_text(json_lines(articles(33)))
     assert run(old / "more.jsonl", store).n_sentences_encoded == 24
     assert before < (after := rows(query))
-    assert rows("SELECT topic_id, label FROM topics") == labels
+    for topic_id, label, top_words in rows("SELECT topic_id, label, top_words FROM topics"):
+        assert label == labels[topic_id] or not is_made_of(labels[topic_id], top_words.split(", "))
     assert len(rows("SELECT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)")) == 3
     assert sentopic.sweep(store, [3], scheduler=scheduler)["steadiness"].to_pylist() == [1]
     assert run(old / "more.jsonl", store, refit=True).n_sentences_encoded == 0

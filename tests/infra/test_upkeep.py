@@ -70,7 +70,8 @@ def test_a_file_goes_only_when_no_manifest_has_named_it_for_14_days(store):
     age(store, 100)
     rename(store, 0, "New name")
     target.make("kind", "1" * 24, pytest.fail)
-    assert remove_unreferenced(target) == 2
+    checkpoints = target.sizes("files/checkpoints")
+    assert remove_unreferenced(target) == 2 + len(checkpoints)
     assert [(store / file.path).exists() for file in (orphan, left, reused)] == [False, False, True]
     assert len(reader.sql("FROM topics")) == 3
 
@@ -89,7 +90,8 @@ def test_clean_up_and_renewal_work_on_s3(first_night, bucket, monkeypatch):
     monkeypatch.setattr(store_module, "RENEWED_AFTER", timedelta(seconds=1))
     monkeypatch.setattr(cleanup, "GRACE", timedelta(seconds=3))
     target.keep("kind", b"reused")
-    assert remove_unreferenced(target) == 1
+    checkpoints = target.sizes("files/checkpoints")
+    assert remove_unreferenced(target) == 1 + len(checkpoints)
     assert set(target.times("files")) == {*target.head().paths, reused.path}
 
 

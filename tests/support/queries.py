@@ -1,4 +1,4 @@
-"""A store's tables as plain rows."""
+"""What a run leaves for its users: the store's tables as plain rows, and its summary in Prefect."""
 
 from sentopic import Results
 from sentopic.core.tables import PUBLISHED
@@ -10,6 +10,15 @@ def rows(store, query):
 
 def snapshot(store, but=()):
     return {table.name: rows(store, f"FROM {table.name} ORDER BY ALL") for table in PUBLISHED if table.name not in but}
+
+
+def shown_summary(run_id):
+    from prefect import get_client  # the tests of the store alone should not wait for it
+
+    with get_client(sync_client=True) as client:
+        artifacts = client.read_artifacts()
+    [summary] = [one.data for one in artifacts if (str(one.flow_run_id), one.key) == (run_id, "sentopic-summary")]
+    return summary
 
 
 def assert_consistent(store):

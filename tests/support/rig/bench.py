@@ -146,9 +146,9 @@ class Bench:
 
     def kill_run(self):
         """The command and its workers, as when their machine goes down."""
-        self.commands[-1].kill()
-        for pid in list(self.workers):
-            self.kill_worker(pid)
+        workers, self.workers = self.workers, {}  # first, since the next command may start as soon as this one ends
+        for process in (self.commands[-1], *workers.values()):
+            process.kill()
 
     def _react(self, step):
         if self.on_step:

@@ -35,9 +35,12 @@ SIGHTINGS = Table("sightings", "Records that stood for an article, and are not i
 FORGOTTEN = Table("forgotten", "What tells a forgotten article if it comes again. None of it is text.", (), (
     *(replace(column, nullable=True) for column in ARTICLES.columns
       if column.name in ("doc_id", "record_hash", "published_at", "text_hash", "sketch")),
-    *(Column(f"{name}_hash", TEXT, "MD5.", nullable=True) for name in ("source_id", "url", "outlet", "title")),
+    *(Column(f"{name}_hash", TEXT, "MD5.", nullable=True)
+      for name in ("source_id", "url", "outlet", "title", "opening")),
     Column("was_last_of_its_text", BOOLEAN, "Whether no exact copy stayed in the store.", nullable=True),
+    Column("copies", pa.list_(TEXT), "The other articles of its story that stayed.", nullable=True),
 ))
+FORGOTTEN_COPY = "forgotten_copy"  # no run can go on without that table, and no other file could restore it
 
 SEGMENTS = Table("segments", "Sentences before they have topics, article by article.", SENTENCES.key, (
     *SENTENCES.columns[: SENTENCES.schema.get_field_index("topic_id")],

@@ -11,6 +11,7 @@ from pydantic import PositiveInt
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.records.slices import Slicing
+from sentopic.core.shards import FORGOTTEN
 from sentopic.flows.forms import TABS, GivenSettings, Locations, Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan, make_plan
@@ -19,7 +20,7 @@ from sentopic.flows.summary import RunSummary
 from sentopic.infra.dated_sources import is_dated
 from sentopic.infra.ledger import Reading
 from sentopic.infra.locations import require_absolute
-from sentopic.infra.manifest import Slice
+from sentopic.infra.manifest import Slice, StoredFile
 from sentopic.infra.settings import UNSET, Settings
 from sentopic.infra.store import Store
 from sentopic.tasks.read import ReadReceipt
@@ -63,15 +64,17 @@ class _Intake:
 
     def __init__(self, stages: Stages, slice_size: int | None) -> None:
         self._stages, self._slice_size = stages, slice_size
-        self._readings: list[Reading] = []
+        self._inputs: tuple[list[Reading], list[StoredFile]] = [], []
 
     def plan(self, sources: list[str], given: Settings) -> Plan | None:
         plan = make_plan(sources, self._stages.store, given, refit=True)
         if not plan.readings:
             return None
-        if plan.readings != self._readings:  # after a lost race they are the same, and may have taken hours
-            self._readings, self._read = plan.readings, self._stages.read(plan)
-            self._share, self._sample, self._backlog = self._sliced(self._read)
+        forgotten = plan.base.files_of(FORGOTTEN.name) if plan.base else []
+        if (plan.readings, forgotten) != self._inputs:  # after a lost race they are the same, and may have taken hours
+            self._read = self._stages.read(plan)
+            self._share, self._sample, self._backlog = self._sliced(self._read, forgotten)
+            self._inputs = plan.readings, forgotten
         base, n_articles = plan.base, sum(part.n_articles for part in [self._sample, *self._backlog])
         keeps_model = base and base.n_documents >= n_articles and _same_model(plan.settings, base.settings)
         backlog = [*self._backlog, *(base.backlog if base else [])]
@@ -84,10 +87,10 @@ class _Intake:
             backlog=sorted(backlog, key=lambda waiting: waiting.until, reverse=True),
         )
 
-    def _sliced(self, read: ReadReceipt) -> tuple[float, Slice, list[Slice]]:
+    def _sliced(self, read: ReadReceipt, forgotten: list[StoredFile]) -> tuple[float, Slice, list[Slice]]:
         """The sample's share, the sample, and the other slices."""
         stages, files = self._stages, read.articles
-        shared = {"store": stages.store, "ledger": read.source_files}
+        shared = {"store": stages.store, "ledger": read.source_files, "forgotten": forgotten}
         [by_day] = stages.run("slice", count_by_day, [shared | {"articles": files}])
         slicing = Slicing.of(by_day, self._slice_size)
         groups = (files[start : start + _FILES_PER_TASK] for start in range(0, len(files), _FILES_PER_TASK))

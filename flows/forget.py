@@ -1,27 +1,21 @@
 """Retracted articles out of a store for good: from its tables in one commit, and then from every earlier file."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from prefect import flow
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.shards import ARTICLES, FORGOTTEN, SEGMENTS
-from sentopic.core.tables import DOCUMENTS, SENTENCES
+from sentopic.core.shards import ARTICLES, FORGOTTEN
+from sentopic.flows.erasure import erase, redacted, restorable, traces_among
 from sentopic.flows.forms import Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan
 from sentopic.flows.stages import Stages
 from sentopic.flows.summary import RunSummary, listed
-from sentopic.infra.cleanup import GRACE
+from sentopic.infra.manifest import Manifest, StoredFile
 from sentopic.infra.redactions import Redactions
-from sentopic.infra.store import FILES, MANIFESTS, STAGING, manifest_path
-from sentopic.tasks.forget import RetractReceipt, find_articles, find_traces
-from sentopic.tasks.slices import BACKLOG
-from sentopic.tasks.trim import trim_shard
-
-_WITH_TEXT = ARTICLES.name, SEGMENTS.name, DOCUMENTS.name, SENTENCES.name, BACKLOG, "memory"
-_FILES_PER_TASK = 50
+from sentopic.infra.store import FILES, Store
+from sentopic.tasks.forget import RetractReceipt, find_articles
 
 
 @flow(name="sentopic-forget", persist_result=False)
@@ -42,47 +36,32 @@ def forget_flow(
         def plan() -> Plan | None:
             base = stages.upgrade(stages.store.published())
             call = {"store": stages.store, "base": base, "names": articles, "with_copies": with_copies}
-            found[:] = stages.run("find", find_articles, [call])
-            tables = base.tables | {FORGOTTEN.name: [found[0].tombstones]}
-            return Plan.changing(base.model_copy(update={"tables": tables}), "forget") if found[0].going else None
+            found[:] = stages.run("find", find_articles, [call | _unpublished(stages.store, base)])
+            return Plan.changing(_with_tombstones(stages, base, found[0].tables), "forget") if found[0].going else None
 
         summary = carry_out(stages, plan)
-        n_files = _erase(stages)
+        n_files = erase(stages)
         outcome = f"Articles forgotten: {len(found[0].going):,}. Earlier files erased: {n_files:,}."
         if staying := found[0].copies_staying:
-            outcome += f" Other articles of the same story stay, until you forget them too: {listed(staying, ', ')}."
+            outcome += f" Other articles of the same story stay, until you add --with-copies: {listed(staying, ', ')}."
         return conclude(stages, summary, outcome)
 
 
-def _erase(stages: Stages) -> int:
-    """Remove the files that are not live and hold a forgotten article. Returns their number."""
-    store, manifests = stages.store, list(stages.store.manifests_since(datetime.now(UTC) - GRACE))
-    head, live = manifests[0], manifests[0].paths
-    [tombstones] = head.files_of(FORGOTTEN.name)
-    # A later file is of a run that knows what is forgotten, and may be at work.
-    published_at = store.times(MANIFESTS)[manifest_path(head.number)]
-    suspects = [
-        path
-        for folder in (STAGING, *(f"{FILES}/{kind}" for kind in _WITH_TEXT))
-        for path, time in store.times(folder).items()
-        if path not in live and time <= published_at
-    ]
-    batches = (suspects[start : start + _FILES_PER_TASK] for start in range(0, len(suspects), _FILES_PER_TASK))
-    calls = [{"store": store, "paths": batch, "tombstones": tombstones} for batch in batches]
-    traces = {path for found in stages.run("erase", find_traces, calls) for path in found}
+def _unpublished(store: Store, base: Manifest) -> dict[str, list[StoredFile]]:
+    """The files of the articles that a rollback could bring back, or a backfill could publish."""
+    manifests, existing = list(map(Redactions(store).applied, restorable(store))), store.times(FILES)
+    earlier = {file for old in manifests for file in old.files_of(ARTICLES.name)} - set(base.files_of(ARTICLES.name))
+    waiting = {file for old in manifests for file in old.waiting_files}
+    return {
+        name: [file for file in files if file.path in existing]
+        for name, files in [("earlier", earlier), ("waiting", waiting)]
+    }
 
-    # Before version 3 a shard lacks what trimming needs, so no rollback can go there.
-    redactions, existing = Redactions(store), set(store.times(FILES) | store.times(STAGING))
-    shards = {frozenset(shard.paths): shard for old in manifests[1:] if old.format_version > 2 for shard in old.shards}
-    present = {frozenset(s.paths): s for shard in shards.values() if (s := redactions.lineage(shard)[1])}
-    tainted = [shard for shard in present.values() if shard.files[ARTICLES.name].path in traces]
-    due = [shard for shard in tainted if shard.paths <= existing]
-    calls = [{"store": store, "shard": shard, "leaving": tombstones} for shard in due]
-    for shard, successor in zip(due, stages.run("erase", trim_shard, calls), strict=True):
-        redactions.add(shard, successor)
 
-    superseded = (old for shard in shards.values() for old in redactions.lineage(shard)[0])
-    doomed = traces.union(*(shard.paths for shard in (*tainted, *superseded))) & (existing - live)
-    for path in doomed:
-        store.remove(path)
-    return len(doomed)
+def _with_tombstones(stages: Stages, base: Manifest, tables: dict[str, list[StoredFile]]) -> Manifest:
+    """The run itself takes the articles out of the shards and the memory."""
+    [tombstones] = tables[FORGOTTEN.name]
+    traces = traces_among(stages, (file.path for file in base.loose_files), tombstones)
+    successors = redacted(stages, [file for file in base.loose_files if file.path in traces], tombstones)
+    base = base.model_copy(update={"tables": base.tables | tables})
+    return base.with_loose_files(lambda file: successors.get(file, file))

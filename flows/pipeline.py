@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 
-import duckdb
 from prefect.runtime import flow_run
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.shards import ARTICLES
 from sentopic.core.topics.survey import Survey
+from sentopic.flows.erasure import erase
 from sentopic.flows.labelling import label
 from sentopic.flows.plan import Lost, Plan
 from sentopic.flows.progress import Progress
@@ -37,19 +37,14 @@ def operating(store: str, scheduler: str | None) -> Iterator[Stages]:
 
 def carry_out(stages: Stages, make_plan: Callable[[], Plan | None]) -> RunSummary:
     """Whenever another run publishes first, this one plans again."""
-    while True:
-        before = stages.store.head_number()
-        try:
-            if (plan := make_plan()) and plan.has_work:
-                return _attempt(plan, stages)
-            repair_mirror(stages.store)
-            return RunSummary(stages.run_id, published=False, model_version=stages.store.published().model.version)
-        except CommitConflict:
-            pass
-        except (FileNotFoundError, duckdb.IOException):  # `forget` removes files at once
-            if stages.store.head_number() == before or stages.store.published().run_id == stages.run_id:
-                raise
+    store = stages.store
+    first = before = store.head_number()
+    while not (summary := _unless_overtaken(stages, make_plan, before)):
         stages.progress.say("Another run published first. Building on it, with the shards finished so far.")
+        before = store.head_number()
+    if any(store.manifest(number).action == "forget" for number in range(first + 1, before + 1)):
+        erase(stages)  # the earlier attempts may have written a forgotten article again
+    return summary
 
 
 def conclude(stages: Stages, summary: RunSummary, outcome: str | None = None) -> RunSummary:
@@ -58,6 +53,20 @@ def conclude(stages: Stages, summary: RunSummary, outcome: str | None = None) ->
     if summary.unreadable:
         raise unreadable_files(summary.unreadable, "The other files were published.")
     return summary
+
+
+def _unless_overtaken(stages: Stages, make_plan: Callable[[], Plan | None], head_number: int) -> RunSummary | None:
+    try:
+        if (plan := make_plan()) and plan.has_work:
+            return _attempt(plan, stages)
+        repair_mirror(stages.store)
+        return RunSummary(stages.run_id, published=False, model_version=stages.store.published().model.version)
+    except CommitConflict:
+        return None
+    except FileNotFoundError as error:
+        if stages.store.head_number() != head_number and stages.store.published().run_id != stages.run_id:
+            return None  # `forget` removes files at once
+        raise SentopicError(f"A file is missing ({error}). Mend the store with `sentopic verify --repair`.") from error
 
 
 def _attempt(plan: Plan, stages: Stages) -> RunSummary:

@@ -12,7 +12,7 @@ from sentopic.core.tables import DOCUMENTS, SENTENCES, TOPIC_TRENDS, TOPIC_WORDS
 from sentopic.flows.plan import Lost, Plan
 from sentopic.flows.stages import Stages
 from sentopic.infra.ledger import readings_again
-from sentopic.infra.manifest import Manifest, Shard, replaced
+from sentopic.infra.manifest import NEVER_UNDONE, Manifest, Shard, replaced
 from sentopic.infra.store import STAGING, Store, to_parquet
 from sentopic.tasks.assign import tabulate_shard
 
@@ -31,10 +31,9 @@ def plan_repair(stages: Stages, damaged: set[str], drop_lost: bool) -> Plan | No
     memory = None if base.memory and base.memory.file.path in damaged else base.memory
     base = base.model_copy(update={"tables": tables, "memory": memory})
     if beyond_repair := damaged & base.model_copy(update={"shards": []}).paths:
-        raise SentopicError(
-            f"{store.address(min(beyond_repair))} cannot be made anew. Restore it from a copy, or go back to a run "
-            "before it was written with `sentopic rollback`."
-        )
+        is_undone = PurePosixPath(path := min(beyond_repair)).parent.name not in NEVER_UNDONE
+        advice = ", or go back to a run before it was written with `sentopic rollback`" * is_undone
+        raise SentopicError(f"{store.address(path)} cannot be made anew. Restore it from a copy{advice}.")
     for path in damaged:
         set_aside(store, path)
 

@@ -1,23 +1,21 @@
 """A store as it was after an earlier run, published as a new one."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from prefect import flow
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.shards import FORGOTTEN
-from sentopic.core.tables import RUNS, TOPIC_EVENTS
 from sentopic.flows.forms import OptionalText, Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan
+from sentopic.flows.stages import Stages
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.cleanup import GRACE
-from sentopic.infra.manifest import Manifest, replaced
+from sentopic.infra.manifest import NEVER_UNDONE, Manifest
 from sentopic.infra.redactions import Redactions
 from sentopic.infra.status import read_runs
 from sentopic.infra.store import Store
-
-_NEVER_UNDONE = RUNS.name, TOPIC_EVENTS.name, FORGOTTEN.name
 
 
 @flow(name="sentopic-rollback", persist_result=False)
@@ -32,7 +30,7 @@ def rollback_flow(
     """Publish the store as it was after an earlier run. Forgotten articles stay out."""
     with operating(store, scheduler) as stages:
         target = _target(stages.store, run_id)
-        summary = carry_out(stages, lambda: _plan(stages.store, target))
+        summary = carry_out(stages, lambda: _plan(stages, target))
         if not summary.published:
             return conclude(stages, summary, f"The run {target.run_id} is the last one. The store is as it was.")
         n_removed = summary.n_documents_removed
@@ -56,34 +54,29 @@ def _target(store: Store, run_id: str | None) -> Manifest:
     return store.manifest(numbers[0])
 
 
-def _plan(store: Store, target: Manifest) -> Plan | None:
-    head = store.published()
+def _plan(stages: Stages, target: Manifest) -> Plan | None:
+    store, head = stages.store, stages.store.published()
     if head.number == target.number:
         return None
-    redactions = Redactions(store)
+    target = Redactions(store).applied(target)
     registry, events = head.model.registry.rolled_back(target.model.registry)
     changes = {
         "number": head.number,
         "model": target.model.model_copy(update={"registry": registry}),
         "highest_model_version": head.next_model_version - 1,
-        "shards": replaced(target.shards, {shard.name: redactions.lineage(shard)[1] for shard in target.shards}),
-        "tables": target.tables | {name: head.tables[name] for name in _NEVER_UNDONE if name in head.tables},
+        "tables": target.tables | {name: head.tables[name] for name in NEVER_UNDONE if name in head.tables},
     }
-    base = target.model_copy(update=changes)
-    gone = {path for path in base.paths - head.paths if not _hold(store, path)}
+    base, live = target.model_copy(update=changes), head.paths
+    returning = [file for file in base.files if file.path not in live]
+    for file in returning:
+        with suppress(FileNotFoundError):
+            store.hold(file.path)
+    gone = stages.check(returning)
     if base.memory and base.memory.file.path in gone:  # `forget` removes it, and the next night draws another
         base = base.model_copy(update={"memory": None})
-    if gone & base.paths:
+    if path := min(gone.keys() & base.paths, default=None):
         raise SentopicError(
-            f"The run {target.run_id} cannot be restored, since files of it are gone, such as "
-            f"{min(gone & base.paths)}. They are kept for {GRACE.days} days after their last use. Choose a later run."
+            f"The run {target.run_id} cannot be restored, since its file {path} is {gone[path]}. "
+            f"Files are kept for {GRACE.days} days after their last use. Choose another run."
         )
     return Plan.changing(base, "rollback", events=events)
-
-
-def _hold(store: Store, path: str) -> bool:
-    try:
-        store.hold(path)
-    except FileNotFoundError:
-        return False
-    return True

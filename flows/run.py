@@ -15,7 +15,6 @@ from sentopic.flows.summary import RunSummary
 from sentopic.infra.ledger import files_with_uncovered_languages, readings_again
 from sentopic.infra.locations import require_absolute
 from sentopic.infra.settings import UNSET
-from sentopic.tasks.encode import probe_encoder
 from sentopic.tasks.survey import stored_languages
 
 
@@ -73,10 +72,8 @@ def reencode_flow(
 def _plan_reencoding(stages: Stages, name: str | None) -> Plan | None:
     store, base = stages.store, stages.store.published()
     encoder = identify_encoder(name or base.encoder.name)
-    if encoder == base.encoder and base.probe:
-        [probe] = stages.run("encode", probe_encoder, [{"encoder": encoder}], prefer_gpu=True)
-        if base.encoding.agrees_with(probe):
-            return None
+    if encoder == base.encoder and base.probe and base.encoding.agrees_with(stages.probe(encoder)):
+        return None
     if not base.shards:
         raise SentopicError("This store has no article left to encode. Use a new store.")
     coverage = Coverage.of(encoder, stored_languages(store, base))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from prefect import Task
 
 from sentopic.core.encoding.coverage import Coverage
-from sentopic.core.encoding.identity import Encoding
+from sentopic.core.encoding.identity import EncoderId, Encoding
 from sentopic.core.errors import SentopicError
 from sentopic.core.recency import Window
 from sentopic.core.tables import REJECTS, SENTENCES, SOURCE_FILES
@@ -20,13 +20,13 @@ from sentopic.flows.progress import Progress
 from sentopic.flows.summary import unreadable_files
 from sentopic.infra.cleanup import GRACE, remove_unreferenced
 from sentopic.infra.cluster import Cluster
-from sentopic.infra.manifest import Manifest, Shard, StoredModel, last_days, replaced
+from sentopic.infra.manifest import Manifest, Shard, StoredFile, StoredModel, last_days, replaced
 from sentopic.infra.mirror import repair_mirror
 from sentopic.infra.staging import Staging
 from sentopic.infra.store import Store
 from sentopic.tasks.assign import assign_copies, assign_shard
 from sentopic.tasks.compact import groups_to_merge, merge_shards
-from sentopic.tasks.encode import encode_shard
+from sentopic.tasks.encode import encode_shard, probe_encoder
 from sentopic.tasks.publish import publish_run
 from sentopic.tasks.read import ReadReceipt, batches, read_files
 from sentopic.tasks.resolve import ResolveReceipt, resolve_records
@@ -35,6 +35,7 @@ from sentopic.tasks.survey import compare_labels, survey_night
 from sentopic.tasks.train import TrainReceipt, train_model, update_model
 from sentopic.tasks.trim import trim_shard
 from sentopic.tasks.upgrade import date_shard, upgrade_manifest, upgrade_shard
+from sentopic.tasks.verify import by_size, check_files
 
 Receipt = TypeVar("Receipt")
 
@@ -110,7 +111,12 @@ class Stages:
         shared = {"store": self.store, "encoding": encoding, "n_tasks": len(originals)}
         receipts = self.run("encode", encode_shard, [shared | {"shard": s} for s in originals], prefer_gpu=True)
         probe = next(filter(None, [encoding.probe, *(receipt.probe for receipt in receipts)]), None)
+        if originals and not probe:  # an interrupted run has finished every shard
+            probe = self.probe(encoding.encoder)
         return Encoded(_updated(shards, [r.shard for r in receipts]), sum(r.n_encoded for r in receipts), probe)
+
+    def probe(self, encoder: EncoderId) -> list[float]:
+        return self.run("encode", probe_encoder, [{"encoder": encoder}], prefer_gpu=True)[0]
 
     def train(
         self, stored: list[Shard], new: list[Shard], recipe: Recipe, plan: Plan, resolved: ResolveReceipt
@@ -179,6 +185,11 @@ class Stages:
         with self.progress.timed("publish"):
             repair_mirror(self.store)
         return manifest
+
+    def check(self, files: list[StoredFile]) -> dict[str, str]:
+        """Path -> fault, for the files that are missing or damaged."""
+        receipts = self.run("verify", check_files, [{"store": self.store, "files": own} for own in by_size(files)])
+        return {path: fault for receipt in receipts for path, fault in receipt.items()}
 
     def clean_up(self) -> None:
         """The run is published by now, so a failure here is no failure of the run."""

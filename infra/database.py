@@ -36,7 +36,7 @@ def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyC
             yield database
         except duckdb.IOException as error:
             if re.search("No files found|No such file", str(error)):  # DuckDB has one type for all
-                raise FileNotFoundError(str(error)) from error
+                raise FileNotFoundError(str(error).splitlines()[0]) from error
             raise Outage(f"{error}. Mend that, then run the same command: finished shards are kept.") from error
 
 

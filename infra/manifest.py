@@ -1,6 +1,6 @@
 """The manifest: everything that a store holds after one run. docs/architecture.md describes the format."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import PurePosixPath
 from typing import Any, Literal
@@ -10,11 +10,13 @@ from pydantic import BaseModel, model_validator
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId, Encoding
 from sentopic.core.recency import Latest, Window
-from sentopic.core.shards import ARTICLES
+from sentopic.core.shards import ARTICLES, FORGOTTEN, FORGOTTEN_COPY
+from sentopic.core.tables import REJECTS, RUNS, TOPIC_EVENTS
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.settings import Settings
 
 FORMAT_VERSION = 4  # raise it for any change that an older release could not read, a new setting included
+NEVER_UNDONE = RUNS.name, TOPIC_EVENTS.name, FORGOTTEN.name, FORGOTTEN_COPY  # the tables that a rollback keeps
 
 Action = Literal["run", "refit", "relabel", "rename", "backfill", "reencode", "rollback", "forget", "repair"]
 
@@ -27,6 +29,10 @@ class StoredFile(BaseModel, frozen=True):
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name
+
+    @property
+    def kind(self) -> str:
+        return PurePosixPath(self.path).parent.name
 
 
 class Shard(BaseModel, frozen=True):
@@ -124,13 +130,27 @@ class Manifest(BaseModel, frozen=True):
             self.model.files.values(),
             [self.memory.file] if self.memory else [],
             *(shard.files.values() for shard in self.shards),
-            *(waiting.files for waiting in self.backlog),
+            self.waiting_files,
         ]
         return [file for files in groups for file in files]
 
     @property
     def paths(self) -> set[str]:
         return {file.path for file in self.files}
+
+    @property
+    def waiting_files(self) -> list[StoredFile]:
+        return [file for waiting in self.backlog for file in waiting.files]
+
+    @property
+    def loose_files(self) -> list[StoredFile]:
+        """Those outside the shards that hold text which no run could draw again."""
+        return self.files_of(REJECTS.name) + self.waiting_files
+
+    def with_loose_files(self, successor: Callable[[StoredFile], StoredFile]) -> "Manifest":
+        backlog = [own.model_copy(update={"files": list(map(successor, own.files))}) for own in self.backlog]
+        tables = self.tables | {REJECTS.name: list(map(successor, self.files_of(REJECTS.name)))}
+        return self.model_copy(update={"backlog": backlog, "tables": tables})
 
 
 def last_days(shards: list[Shard]) -> Window:

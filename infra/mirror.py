@@ -3,7 +3,7 @@
 from sentopic.core.digest import is_digest
 from sentopic.core.tables import PUBLISHED
 from sentopic.infra.locations import create, filesystem, is_s3
-from sentopic.infra.manifest import StoredFile
+from sentopic.infra.manifest import Manifest, StoredFile
 from sentopic.infra.store import TABLES, Store, mirrored
 
 _MARKER_NAME = "_SUCCESS"
@@ -12,6 +12,12 @@ _MARKER = f"{TABLES}/{_MARKER_NAME}"
 
 def is_mirror_whole(store: Store) -> bool:
     return _MARKER_NAME in store.sizes(TABLES)
+
+
+def mirror_faults(store: Store, head: Manifest) -> dict[str, str]:
+    """Path -> fault, for those that reading the files of `head` would not show."""
+    faults = dict.fromkeys(sorted(_present(store).keys() - mirrored(head).keys()), "stale")
+    return faults if is_mirror_whole(store) else {_MARKER: "missing, as it also is while a run publishes"} | faults
 
 
 def withdraw_mirror(store: Store) -> None:

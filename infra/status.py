@@ -101,7 +101,7 @@ def duration(text: str) -> timedelta:
 
 def _fed_at(store: Store, head: Manifest, runs: list[dict[str, Any]]) -> datetime:
     """A rollback takes a run out of `source_files`, and a backfill's later slices are never in it."""
-    feeding = {
+    feeding: dict[str, datetime] = {
         run["run_id"]: run["finished_at"]
         for run in runs
         if run["n_documents_added"] and run["action"] not in ("repair", "reencode")
@@ -109,4 +109,5 @@ def _fed_at(store: Store, head: Manifest, runs: list[dict[str, Any]]) -> datetim
     for file in reversed(head.files_of(SOURCE_FILES.name)):
         if run_ids := feeding.keys() & store.read(file, ["run_id"])["run_id"].unique().to_pylist():
             return max(map(feeding.__getitem__, run_ids))
-    return runs[0]["finished_at"]
+    first: datetime = runs[0]["finished_at"]
+    return first

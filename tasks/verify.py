@@ -4,6 +4,20 @@ from sentopic.infra.manifest import StoredFile
 from sentopic.infra.store import DamagedFile, Store
 from sentopic.tasks.base import stage_task
 
+_BYTES_PER_TASK = 256 * 2**20
+
+
+def by_size(files: list[StoredFile]) -> list[list[StoredFile]]:
+    batches: list[list[StoredFile]] = []
+    room = -1
+    for file in files:
+        if file.size > room:
+            batches.append([])
+            room = _BYTES_PER_TASK
+        batches[-1].append(file)
+        room -= file.size
+    return batches
+
 
 @stage_task
 def check_files(store: Store, files: list[StoredFile]) -> dict[str, str]:

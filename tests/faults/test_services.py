@@ -68,6 +68,8 @@ def test_prefect_stops(bench, night):
     settings = {"api.url": f"http://127.0.0.1:{port}/api", "client.max_retries": 0}
     bench.prepare = partial(roles.use_prefect, settings)
     strikes.once_at_each(bench, strikes.creating("manifests"), lambda _: relay.kill())
-    checks.assert_fails(bench.run(*night.arguments), "The Prefect server of PREFECT_API_URL failed during the run")
+    status, _, errors = bench.run(*night.arguments)  # Prefect may add that it could not send its logs
+    assert (status, "Traceback" in errors) == (1, False)
+    assert "sentopic: The Prefect server of PREFECT_API_URL failed during the run" in errors
     bench.prepare = None
     checks.assert_finished(bench.run(*night.arguments), bench.store, night.after)

@@ -9,6 +9,7 @@ from sentopic import SentopicError
 from sentopic.flows.stages import Stages
 from sentopic.infra.locations import create, filesystem
 from sentopic.infra.store import Store
+from sentopic.tasks import train
 
 from newsroom import articles, json_lines
 from queries import assert_consistent, rows
@@ -22,12 +23,23 @@ def retracted(number=100):
     return record | {"text": f"{record['text']} {SECRET}."}
 
 
-def files_with_the_secret(store):
+def files_with_the_secret(store, secret=SECRET):
     files = filesystem(str(store))
     tables = {
         path: pq.read_table(pa.BufferReader(files.cat_file(path))) for path in files.glob(f"{store}/**/*.parquet")
     }
-    return [path for path, table in tables.items() if SECRET in str(table.to_pydict())]
+    return [path for path, table in tables.items() if repr(secret)[1:-1] in str(table.to_pydict())]
+
+
+def forget_before(monkeypatch, owner, name, store):
+    function = getattr(owner, name)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(owner, name, function)
+        sentopic.forget(store, "0100")
+        return function(*arguments)
+
+    monkeypatch.setattr(owner, name, overtaken)
 
 
 def sources(store):
@@ -86,6 +98,66 @@ def test_its_copies_are_judged_afresh_or_go_with_it(night, store, with_copies):
     assert night(store, [copy | {"id": "late"}]).n_documents_added == (not with_copies)
 
 
+def test_its_copies_can_follow_it_later(night, store):
+    night(store, [retracted(), retracted() | {"id": "wire", "url": None, "date": "2024-03-08"}])
+    sentopic.forget(store, "0100")
+    assert sentopic.forget(store, "0100", with_copies=True).n_documents_removed == 1
+    assert files_with_the_secret(store) == []
+
+
+@pytest.mark.parametrize("comes_again", [False, True])
+def test_a_version_that_a_rollback_took_out_goes_too(night, store, comes_again):
+    record, before = retracted(), sources(store)
+    bad = night(store, [record, *articles(1, start=101)])
+    sentopic.rollback(store)
+    if comes_again:
+        night(store, [record | {"text": record["text"] + " It was mended."}])
+    assert "Articles forgotten: 1." in sentopic.forget(store, record["url"]).outcome
+    assert files_with_the_secret(store) == []
+    sentopic.rollback(store, bad.run_id)
+    assert sources(store) - before == {"0101"}
+
+
+def test_its_excerpt_leaves_the_rejects_of_every_run(night, store):
+    record = retracted() | {"text": f"{SECRET}. {retracted()['text']}"}
+    set_aside = night(store, [record], language="de")
+    night(store, [record], language="en")
+    assert any("/rejects/" in path for path in files_with_the_secret(store))
+    sentopic.forget(store, "0100")
+    sentopic.rollback(store, set_aside.run_id)
+    assert files_with_the_secret(store) == []
+    assert rows(store, "SELECT count(*), count(excerpt) FROM rejects") == [(3, 2)]
+
+
+def test_an_article_that_waits_in_a_backfill_is_never_published(store, tmp_path, monkeypatch):
+    records, before, publish = articles(12, start=100), sources(store), Stages.publish
+    (source := tmp_path / "old.jsonl").write_text(json_lines(records))
+
+    def only_the_sample(self, draft, *arguments):
+        assert draft.number == 2, "interrupted"
+        return publish(self, draft, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Stages, "publish", only_the_sample)
+        with pytest.raises(AssertionError, match="interrupted"):
+            sentopic.backfill(source, store, slice_size=4)
+    sampled, waiting = Store(store).head(), next(record for record in records if record["id"] not in sources(store))
+    assert files_with_the_secret(store, waiting["text"])
+    sentopic.forget(store, waiting["url"])
+    assert files_with_the_secret(store, waiting["text"]) == []
+    sentopic.rollback(store, sampled.run_id)
+    sentopic.backfill(source, store)
+    assert sources(store) - before == {record["id"] for record in records} - {waiting["id"]}
+
+
+def test_a_backfill_at_work_builds_on_it(night, store, tmp_path, monkeypatch):
+    night(store, [retracted()])
+    (source := tmp_path / "old.jsonl").write_text(json_lines([retracted(), *articles(12, start=200)]))
+    forget_before(monkeypatch, Stages, "publish", store)
+    assert sentopic.backfill(source, store, slice_size=4).n_documents_added == 12
+    assert files_with_the_secret(store) == []
+
+
 def test_a_name_must_mean_one_article(night, store):
     night(store, [articles(1, start=100)[0] | {"id": "0007"}])
     for name, message in [("0007", "2 articles answer to '0007'"), ("it's not", "No article has")]:
@@ -94,16 +166,10 @@ def test_a_name_must_mean_one_article(night, store):
     assert Store(store).head().number == 2
 
 
-def test_a_night_at_work_builds_on_it(night, store, monkeypatch):
+@pytest.mark.parametrize("moment", [(Stages, "update"), (train, "_keep")], ids=["before", "with it in memory"])
+def test_a_night_at_work_builds_on_it(night, store, monkeypatch, moment):
     night(store, [retracted()])
-    update = Stages.update
-
-    def overtaken(*arguments):
-        monkeypatch.setattr(Stages, "update", update)
-        sentopic.forget(store, "0100")
-        return update(*arguments)
-
-    monkeypatch.setattr(Stages, "update", overtaken)
+    forget_before(monkeypatch, *moment, store)
     assert night(store, articles(3, start=200)).n_documents_added == 3
     assert files_with_the_secret(store) == []
 

@@ -1,11 +1,14 @@
 """A store moved to another encoder, and kept safe from one that has changed."""
 
+import shutil
+
 import pytest
 
 import sentopic
 from sentopic import SentopicError
 from sentopic.core.encoding.encoder import Encoder
 from sentopic.core.encoding.identity import MULTILINGUAL_ENCODER
+from sentopic.infra.store import Store
 
 from newsroom import articles, articles_abroad
 from queries import assert_consistent, rows
@@ -24,6 +27,14 @@ def test_topics_keep_their_ids_and_names_and_set_aside_languages_come_in(night, 
     assert night(store, articles(6, start=100)).encoder == MULTILINGUAL_ENCODER
     assert (rows(store, SUBJECTS), rows(store, "SELECT label FROM topics WHERE topic_id = 1")) == (before, [("Mine",)])
     assert_consistent(store)
+
+
+@pytest.mark.usefixtures("tasks_run_here")
+def test_a_first_run_that_finds_its_shards_finished_still_keeps_a_probe(run, first_night, store):
+    probe = Store(store).head().probe
+    shutil.rmtree(store / "manifests")
+    assert run(first_night[0] / "news.jsonl", store, topics=3).n_sentences_encoded == 0
+    assert Store(store).head().probe == pytest.approx(probe, abs=0.005)
 
 
 @pytest.mark.usefixtures("tasks_run_here")

@@ -60,10 +60,13 @@ def test_a_rollback_that_cannot_be_done_changes_nothing(night, store):
         sentopic.rollback(store)
     weights = Store(store).head().model.files["weights.safetensors"]
     night(store, articles(3, start=100))
+    (store / weights.path).write_bytes(bytes(weights.size))
+    with pytest.raises(SentopicError, match=f"{weights.path} is damaged"):
+        sentopic.rollback(store)
     (store / weights.path).unlink()  # as the clean-up does in time
     with pytest.raises(SentopicError, match="No run has an id that starts with 'zz'"):
         sentopic.rollback(store, "zz")
-    with pytest.raises(SentopicError, match="files of it are gone"):
+    with pytest.raises(SentopicError, match=f"{weights.path} is missing"):
         sentopic.rollback(store)
     assert Store(store).head().number == 2
 

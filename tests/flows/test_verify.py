@@ -45,6 +45,25 @@ def test_published_files_come_back_from_the_mirror_and_the_mirror_from_them(stor
     sentopic.verify(store)
 
 
+def test_a_mirror_with_a_file_too_many_and_no_marker_is_mended(store):
+    file = next(store.glob("tables/documents/*"))
+    stale = shutil.copy(file, file.with_stem("0" * len(file.stem)))
+    (store / "tables/_SUCCESS").unlink()
+    with pytest.raises(SentopicError, match="Faults: 2"):
+        sentopic.verify(store)
+    sentopic.verify(store, repair=True)
+    assert (stale.exists(), sentopic.status(store).is_mirror_whole) == (False, True)
+
+
+def test_the_list_of_forgotten_articles_comes_back_from_its_copy(night, store):
+    sentopic.forget(store, "0007")
+    (store / Store(store).head().files_of("forgotten")[0].path).unlink()
+    with pytest.raises(SentopicError, match=r"A file is missing.*verify --repair"):
+        night(store, articles(8))
+    sentopic.verify(store, repair=True)
+    assert night(store, articles(8)).n_documents_added == 0
+
+
 @pytest.mark.parametrize("kinds", [("segments", "embeddings", "counts"), ("sentences", "documents", "topics")])
 def test_what_follows_from_the_articles_is_made_anew(store, kinds):
     head, before = Store(store).head(), rows(store, LABELS)

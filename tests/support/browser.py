@@ -2,8 +2,11 @@
 
 import shutil
 from contextlib import contextmanager
+from operator import attrgetter
 
 from playwright.sync_api import expect, sync_playwright
+
+from served import unless_busy
 
 FLAGS = [
     "--disable-gpu",
@@ -44,10 +47,15 @@ def fill_nightly_form(page, prefect, source, store, topics):
 
 def run_form(page, prefect):
     """Submit the form, and open the run's page once it has ended."""
-    with page.expect_response("**/create_flow_run") as answer:
-        page.get_by_role("button", name="Submit").click()
-    assert answer.value.ok, answer.value.text()
-    run_id = answer.value.json()["id"]
+
+    def submit():
+        with page.expect_response("**/create_flow_run") as answer:
+            page.get_by_role("button", name="Submit").click()
+        return answer.value
+
+    answer = unless_busy(submit, attrgetter("status"))
+    assert answer.ok, answer.text()
+    run_id = answer.json()["id"]
     page.goto("about:blank")  # without a GPU, the page's live graph would take the processor from the run
     outcome = prefect.outcome(run_id)
     assert outcome[0] == "Completed", outcome

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 
 import httpx
 import psutil
@@ -14,12 +15,24 @@ import psutil
 from processes import free_port, wait_until
 
 
+def unless_busy(send, status_of):
+    """Prefect answers 503 while its SQLite is locked, and its own client then tries again too."""
+    for _ in range(20):
+        if status_of(answer := send()) != 503:
+            break
+        time.sleep(1)
+    return answer
+
+
 @dataclass
 class Prefect:
     url: str
 
     def request(self, method, path, **options):
-        return httpx.request(method, f"{self.url}/api/{path}", timeout=60, **options)
+        def send():
+            return httpx.request(method, f"{self.url}/api/{path}", timeout=60, **options)
+
+        return unless_busy(send, attrgetter("status_code"))
 
     def find(self, things, **filters):
         return self.request("POST", f"{things}/filter", json=filters).raise_for_status().json()

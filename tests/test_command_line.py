@@ -6,11 +6,8 @@ import re
 import shutil
 import signal
 import subprocess
-import sysconfig
 import time
-import zipfile
 from itertools import count
-from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -20,10 +17,9 @@ from sentopic import Results
 from sentopic.cli import main
 from sentopic.flows import inspection
 
+from installed import install_wheel
 from newsroom import articles, articles_abroad, json_lines
 from processes import command, program
-
-PROJECT = Path(__file__).parents[1]
 
 
 @pytest.fixture
@@ -153,18 +149,8 @@ def test_queries_import_nothing_heavy(first_night):
 
 
 def test_a_built_wheel_runs_with_everything_embedded_and_leaves_nothing_behind(first_night, tmp_path):
-    source, environment, work = tmp_path / "source", tmp_path / "environment", tmp_path / "work"
-    left_out = shutil.ignore_patterns(".*", "*.egg-info", "build", "demo", "out")
-    shutil.copytree(PROJECT, source, symlinks=True, ignore=left_out)
-    assert command("python", "-m", "build", "--wheel", "--no-isolation", source).returncode == 0
-    # An environment with the wheel, and with this one's libraries but not its editable sentopic.
-    assert command("python", "-m", "venv", "--without-pip", environment).returncode == 0
-    [packages] = environment.glob("lib/*/site-packages")
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
-        wheel.extractall(packages)
-    shutil.rmtree(source)
-
+    python, work = install_wheel(tmp_path), tmp_path / "work"
+    [packages] = python.parents[1].glob("lib/*/site-packages")
     work.mkdir()
     shutil.copy(first_night[0] / "news.jsonl", work)
     (work / "script.py").write_text(  # with no main guard, as people write scripts
@@ -173,9 +159,7 @@ def test_a_built_wheel_runs_with_everything_embedded_and_leaves_nothing_behind(f
     )
     variables = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
     variables |= {"PREFECT_HOME": str(tmp_path / "prefect"), "SENTOPIC_HOME": str(tmp_path / "home")}
-    result = subprocess.run(
-        [environment / "bin/python", "script.py"], cwd=work, env=variables, capture_output=True, text=True, check=False
-    )
+    result = subprocess.run([python, "script.py"], cwd=work, env=variables, capture_output=True, text=True, check=False)
     assert result.stdout.split() == [str(packages / "sentopic/__init__.py"), "62"], result.stderr
     assert {path.name for path in work.iterdir()} == {"news.jsonl", "script.py", "out"}
     assert not processes_left_in(work)

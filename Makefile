@@ -5,7 +5,7 @@ PROGRAMS := .programs
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install programs demo serve test faults deployment lint bench quality replay data dictionary constraints
+.PHONY: install programs demo serve test test-slow faults deployment lint bench quality replay data dictionary constraints
 
 install: $(VENV)/installed
 
@@ -18,7 +18,10 @@ serve: install
 	$(BIN)/sentopic serve
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not slow'
+
+test-slow: install
+	$(BIN)/pytest -m slow
 
 faults: install
 	$(BIN)/pytest tests/faults

@@ -65,6 +65,7 @@ def test_article_text_stays_text(sentopic):
         (["run", "odd.csv"], "Its columns are 'id', 'prose'; name the right one with --text-column"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_gives_one_message_and_no_traceback(first_night, scheduler, tmp_path, arguments, message):
     (tmp_path / "odd.csv").write_text("id,prose\n1,Hello.\n")
     store = first_night[0] / "store" if arguments[0] == "sql" else "store"
@@ -114,6 +115,7 @@ def processes_left_in(folder):
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c", "kill"])
+@pytest.mark.slow
 def test_a_run_that_is_stopped_ends_quietly_and_leaves_no_process(first_night, tmp_path, ending):
     variables = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
     with subprocess.Popen(
@@ -148,6 +150,7 @@ def test_queries_import_nothing_heavy(first_night):
     assert not imported & {"prefect", "dask", "mlflow", "torch", "spacy"}
 
 
+@pytest.mark.slow
 def test_a_built_wheel_runs_with_everything_embedded_and_leaves_nothing_behind(first_night, tmp_path):
     python, work = install_wheel(tmp_path), tmp_path / "work"
     [packages] = python.parents[1].glob("lib/*/site-packages")

@@ -14,6 +14,8 @@ import saved_files as saved
 from newsroom import articles, articles_abroad, json_lines
 from queries import assert_consistent, rows
 
+pytestmark = pytest.mark.slow
+
 
 def write(path, records):
     path.write_text(json_lines(records))

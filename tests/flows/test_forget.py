@@ -14,7 +14,7 @@ from sentopic.tasks import train
 from newsroom import articles, json_lines
 from queries import assert_consistent, rows
 
-pytestmark = pytest.mark.usefixtures("tasks_run_here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("tasks_run_here")]
 SECRET = "Quixby took the zloty"
 
 

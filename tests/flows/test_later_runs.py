@@ -20,6 +20,7 @@ def write(path, records):
     return path
 
 
+@pytest.mark.slow
 def test_only_new_articles_are_encoded(run, location):
     source, store = f"{location}/in", f"{location}/in/it's [a] year=2024"
     first = json_lines(articles(30)) + "{broken\n"

@@ -50,7 +50,9 @@ def rehearsal(cache_folder: Path) -> Iterator[Rehearsal]:
     cache = EmbeddingCache(cache_folder, MINILM)
 
     def encode(texts: list[str]) -> np.ndarray:
-        return as_matrix(cache.embedded(pa.table({"text": texts}))["embedding"]).astype(np.float32)
+        """At unit length, as the encoder gives them, or the store's probe would refuse the real one later."""
+        codes = as_matrix(cache.embedded(pa.table({"text": texts}))["embedding"]).astype(np.float32)
+        return codes / np.linalg.norm(codes, axis=1, keepdims=True)
 
     def run_here(_cluster: object, task: Any, calls: Sequence[Mapping[str, Any]], **_options: object) -> Iterator[Any]:
         return (task.fn(**call) for call in calls)

@@ -5,7 +5,7 @@ PROGRAMS := .programs
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install programs demo serve test test-slow faults deployment lint bench quality replay data dictionary constraints
+.PHONY: install programs demo serve test test-slow faults deployment chromium lint bench quality replay data dictionary constraints
 
 install: $(VENV)/installed
 
@@ -20,15 +20,17 @@ serve: install
 test: install
 	$(BIN)/pytest -m 'not slow'
 
-test-slow: install
+test-slow: install programs chromium
 	$(BIN)/pytest -m slow
 
 faults: install
 	$(BIN)/pytest tests/faults
 
-deployment: install programs
-	@command -v chromium >/dev/null || { echo "A test needs chromium on PATH. On Debian: apt-get install chromium" >&2; exit 1; }
+deployment: install programs chromium
 	$(BIN)/pytest tests/deployment
+
+chromium:
+	@command -v chromium >/dev/null || { echo "Tests need chromium on PATH. On Debian: apt-get install chromium" >&2; exit 1; }
 
 lint: install
 	$(BIN)/ruff check .
@@ -42,6 +44,8 @@ bench: install data
 	$(BIN)/python benchmarks/encoder.py "$(DATA)"
 	$(BIN)/python benchmarks/training.py "$(DATA)"
 	$(BIN)/python benchmarks/pipeline.py "$(DATA)"
+	$(BIN)/python benchmarks/loading.py "$(DATA)"
+	$(BIN)/python benchmarks/questions.py "$(DATA)"
 
 quality: install data
 	$(BIN)/python benchmarks/quality.py "$(DATA)"

@@ -8,7 +8,22 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentopic.core.tables import BIGINT, BOOLEAN, DATE, DOCUMENTS, INTEGER, SENTENCES, TEXT, TIMESTAMP, Column, Table
+from sentopic.core.tables import (
+    BIGINT,
+    BOOLEAN,
+    DATE,
+    DOCUMENTS,
+    DOUBLE,
+    INTEGER,
+    OUTLET_TRENDS,
+    SENTENCES,
+    TEXT,
+    TIMESTAMP,
+    TOPIC_EXAMPLES,
+    TOPIC_PAIRS,
+    Column,
+    Table,
+)
 
 # fmt: off
 ARTICLES = Table("articles", "A shard's input, from which all its other files can be rebuilt.", ("doc_id",), (
@@ -55,6 +70,28 @@ COUNTS = Table("counts", "A shard's share of the summary tables.", ("day", "topi
     Column("n_documents", BIGINT, "Boilerplate included."),
     Column("trend_sentences", BIGINT, "Boilerplate left out."),
     Column("trend_documents", BIGINT, "Boilerplate left out."),
+))
+
+OUTLET_COUNTS = Table("outlet_counts", "Its share of `outlet_trends` and `topic_bursts`.", OUTLET_TRENDS.key, (
+    *(replace(column, nullable=column.name == "outlet") for column in OUTLET_TRENDS.columns
+      if column.name in OUTLET_TRENDS.key or column.name.startswith("n_")),
+    Column("weight", DOUBLE, "The topic's shares of the originals, summed. Over all topics it is their number."),
+))
+
+PAIR_COUNTS = Table("pair_counts", "Its share of `topic_pairs`, with each topic beside itself too.", TOPIC_PAIRS.key, (
+    *TOPIC_PAIRS.columns[:3],
+))
+
+CENTRES = Table("centres", "Where its sentences of each topic lie.", ("topic_id",), (
+    Column("topic_id", INTEGER, "The topic."),
+    Column("n_sentences", BIGINT, "Boilerplate left out."),
+    Column("vector", pa.list_(pa.float32()), "The sum of their embeddings at unit length."),
+))
+
+CANDIDATES = Table("candidates", "Its passages that may become `topic_examples`.", ("doc_id", "first_sentence"), (
+    *(column for column in TOPIC_EXAMPLES.columns if column.name not in ("rank", "typicality")),
+    Column("merit", DOUBLE, "From 0 to 1, for a sure topic and a readable length."),
+    Column("vector", pa.list_(pa.int8()), "The direction of its embedding."),
 ))
 # fmt: on
 

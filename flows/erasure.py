@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 
-from sentopic.core.shards import ARTICLES, FORGOTTEN, SEGMENTS
-from sentopic.core.tables import DOCUMENTS, REJECTS, SENTENCES
+from sentopic.core.shards import ARTICLES, CANDIDATES, FORGOTTEN, SEGMENTS
+from sentopic.core.tables import DOCUMENTS, MENTIONS, REJECTS, SENTENCES, TOPIC_EXAMPLES
 from sentopic.flows.stages import Stages
 from sentopic.infra.cleanup import GRACE
 from sentopic.infra.manifest import Manifest, StoredFile
@@ -14,7 +14,8 @@ from sentopic.tasks.forget import find_traces, redact_file
 from sentopic.tasks.slices import BACKLOG
 from sentopic.tasks.trim import trim_shard
 
-_WITH_TEXT = ARTICLES.name, SEGMENTS.name, DOCUMENTS.name, SENTENCES.name, REJECTS.name, BACKLOG, "memory"
+_TABLES_WITH_TEXT = ARTICLES, SEGMENTS, DOCUMENTS, SENTENCES, REJECTS, CANDIDATES, TOPIC_EXAMPLES, MENTIONS
+_WITH_TEXT = *(table.name for table in _TABLES_WITH_TEXT), BACKLOG, "memory"
 _FILES_PER_TASK = 50
 
 

@@ -15,6 +15,7 @@ from sentopic.core.errors import SentopicError
 from sentopic.core.topics import scores
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.environment import disable_telemetry
+from sentopic.infra.guides import guides_as_text
 from sentopic.infra.locations import absolute
 from sentopic.infra.settings import Settings
 from sentopic.infra.store import Store
@@ -150,6 +151,8 @@ def _prefect_for(flow_module: str) -> AbstractContextManager[object]:
 
 
 def _validated(settings: dict[str, Any]) -> Settings:
+    if (guides := settings.get("guides")) is not None:
+        settings = settings | {"guides": guides_as_text(guides)}
     try:
         return Settings.model_validate(settings)
     except ValidationError as error:

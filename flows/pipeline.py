@@ -96,6 +96,7 @@ def _attempt(plan: Plan, stages: Stages) -> RunSummary:
     labelled = label(stages, stored, new, trained, everything=plan.trains or plan.action == "relabel")
     survey = stages.survey(labelled.new, labelled.stored, resolved) if plan.action in ("run", "refit") else Survey()
 
+    tracked = base.tracked if base else {}
     draft = Manifest(
         number=base.number + 1 if base else 1,
         run_id=stages.run_id,
@@ -108,7 +109,8 @@ def _attempt(plan: Plan, stages: Stages) -> RunSummary:
         model=labelled.model,
         highest_model_version=base.highest_model_version if base else 0,
         memory=trained.memory,
-        shards=stages.compact(labelled.stored, labelled.new),
+        shards=stages.track(stages.compact(labelled.stored, labelled.new), tracked),
+        tracked=tracked,
         tables=base.tables if base else {},
         listed_on=plan.listed_on(was_read=not read.failures),
         backlog=base.backlog if base and plan.backlog is None else plan.backlog or [],

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.shards import ARTICLES, EMBEDDINGS, SEGMENTS, SIGHTINGS
-from sentopic.core.tables import DOCUMENTS, SENTENCES, TOPIC_TRENDS, TOPIC_WORDS, TOPICS
+from sentopic.core.tables import DOCUMENTS, MENTIONS, SENTENCES, SUMMARIES
 from sentopic.flows.plan import Lost, Plan
 from sentopic.flows.stages import Stages
 from sentopic.infra.ledger import readings_again
@@ -16,8 +16,8 @@ from sentopic.infra.manifest import NEVER_UNDONE, Manifest, Shard, replaced
 from sentopic.infra.store import STAGING, Store, to_parquet
 from sentopic.tasks.assign import tabulate_shard
 
-# Each run writes the first three anew. Without the last, versions of an article still go by their times.
-_DISPENSABLE = TOPICS.name, TOPIC_WORDS.name, TOPIC_TRENDS.name, SIGHTINGS.name
+# Without sightings, versions of an article still go by their times.
+_DISPENSABLE = [table.name for table in (*SUMMARIES, MENTIONS, SIGHTINGS)]
 
 
 def plan_repair(stages: Stages, damaged: set[str], drop_lost: bool) -> Plan | None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from prefect import flow
 
 from sentopic.core.errors import SentopicError
+from sentopic.core.tables import SUMMARIES
 from sentopic.flows.forms import OptionalText, Scheduler, StoreAddress, labelled
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan
@@ -60,11 +61,13 @@ def _plan(stages: Stages, target: Manifest) -> Plan | None:
         return None
     target = Redactions(store).applied(target)
     registry, events = head.model.registry.rolled_back(target.model.registry)
+    summaries = {table.name for table in SUMMARIES}  # `forget` removes those that quote its articles
+    tables = {name: files for name, files in target.tables.items() if name not in summaries}
     changes = {
         "number": head.number,
         "model": target.model.model_copy(update={"registry": registry}),
         "highest_model_version": head.next_model_version - 1,
-        "tables": target.tables | {name: head.tables[name] for name in NEVER_UNDONE if name in head.tables},
+        "tables": tables | {name: head.tables[name] for name in NEVER_UNDONE if name in head.tables},
     }
     base, live = target.model_copy(update=changes), head.paths
     returning = [file for file in base.files if file.path not in live]

@@ -15,7 +15,7 @@ from sentopic.flows.summary import RunSummary
 from sentopic.infra.ledger import files_with_uncovered_languages, readings_again
 from sentopic.infra.locations import require_absolute
 from sentopic.infra.settings import UNSET
-from sentopic.tasks.survey import stored_languages
+from sentopic.infra.shard_files import stored_languages
 
 
 @flow(name="sentopic", persist_result=False)

@@ -11,7 +11,7 @@ from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId, Encoding
 from sentopic.core.errors import SentopicError
 from sentopic.core.recency import Window
-from sentopic.core.tables import REJECTS, SENTENCES, SOURCE_FILES
+from sentopic.core.tables import REJECTS, SENTENCES
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event
 from sentopic.core.topics.survey import Survey
@@ -22,9 +22,12 @@ from sentopic.infra.cleanup import GRACE, remove_unreferenced
 from sentopic.infra.cluster import Cluster
 from sentopic.infra.manifest import Manifest, Shard, StoredFile, StoredModel, last_days, replaced
 from sentopic.infra.mirror import repair_mirror
+from sentopic.infra.shard_files import has_mentions
 from sentopic.infra.staging import Staging
 from sentopic.infra.store import Store
-from sentopic.tasks.assign import assign_copies, assign_shard
+from sentopic.infra.upgrade import upgraded
+from sentopic.tasks.assign import assign_copies, assign_shard, track_shard
+from sentopic.tasks.base import stage_task
 from sentopic.tasks.compact import groups_to_merge, merge_shards
 from sentopic.tasks.encode import encode_shard, probe_encoder
 from sentopic.tasks.publish import publish_run
@@ -34,7 +37,6 @@ from sentopic.tasks.segment import segment_shard
 from sentopic.tasks.survey import compare_labels, survey_night
 from sentopic.tasks.train import TrainReceipt, train_model, update_model
 from sentopic.tasks.trim import trim_shard
-from sentopic.tasks.upgrade import date_shard, upgrade_manifest, upgrade_shard
 from sentopic.tasks.verify import by_size, check_files
 
 Receipt = TypeVar("Receipt")
@@ -60,15 +62,7 @@ class Stages:
         return self.staging.store
 
     def upgrade(self, base: Manifest) -> Manifest:
-        if base.format_version < 4:
-            [base] = self.run("upgrade", upgrade_manifest, [{"store": self.store, "base": base}])
-        if base.format_version < 3:
-            shared = {"store": self.store, "ledger": base.files_of(SOURCE_FILES.name)}
-            base = _with_shards(base, self.run("upgrade", upgrade_shard, [shared | {"shard": s} for s in base.shards]))
-        if base.format_version < 4:
-            calls = [{"store": self.store, "shard": shard} for shard in base.shards]
-            base = _with_shards(base, self.run("upgrade", date_shard, calls))
-        return base
+        return upgraded(self.store, base, lambda step, calls: self.run("upgrade", stage_task(step), calls))
 
     def read(self, plan: Plan) -> ReadReceipt:
         if plan.read:
@@ -177,6 +171,10 @@ class Stages:
         successors = {old.name: shard for group, shard in zip(groups, merged, strict=True) for old in group}
         return replaced(stored + new, successors)
 
+    def track(self, shards: list[Shard], tracked: dict[str, list[str]]) -> list[Shard]:
+        calls = [{"store": self.store, "shard": s, "tracked": tracked} for s in shards if not has_mentions(s, tracked)]
+        return _updated(shards, self.run("track", track_shard, calls))
+
     def publish(
         self, draft: Manifest, events: list[Event], resolved: ResolveReceipt, n_encoded: int, mlflow_run_id: str | None
     ) -> Manifest:
@@ -224,8 +222,3 @@ def _n_trained_on(shards: list[Shard]) -> int:
 
 def _updated(shards: list[Shard], newer: list[Shard]) -> list[Shard]:
     return replaced(shards, {shard.name: shard for shard in newer})
-
-
-def _with_shards(base: Manifest, upgraded: list[Shard]) -> Manifest:
-    successors = {old.name: new for old, new in zip(base.shards, upgraded, strict=True)}
-    return base.model_copy(update={"shards": replaced(base.shards, successors)})

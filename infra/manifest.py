@@ -15,10 +15,11 @@ from sentopic.core.tables import REJECTS, RUNS, TOPIC_EVENTS
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.settings import Settings
 
-FORMAT_VERSION = 4  # raise it for any change that an older release could not read, a new setting included
+FORMAT_VERSION = 5  # raise it for any change that an older release could not read, a new setting included
 NEVER_UNDONE = RUNS.name, TOPIC_EVENTS.name, FORGOTTEN.name, FORGOTTEN_COPY  # the tables that a rollback keeps
 
-Action = Literal["run", "refit", "relabel", "rename", "backfill", "reencode", "rollback", "forget", "repair"]
+Curation = Literal["rename", "merge", "hide", "show", "track"]
+Action = Literal["run", "refit", "relabel", "backfill", "reencode", "rollback", "forget", "repair"] | Curation
 
 
 class StoredFile(BaseModel, frozen=True):
@@ -57,8 +58,11 @@ class Shard(BaseModel, frozen=True):
     def paths(self) -> set[str]:
         return {file.path for file in self.files.values()}
 
-    def with_files(self, files: dict[str, StoredFile], n_sentences: int) -> "Shard":
-        return self.model_copy(update={"files": self.files | files, "n_sentences": n_sentences})
+    def with_files(self, files: dict[str, StoredFile], n_sentences: int | None = None) -> "Shard":
+        return self.model_copy(update={"files": self.files | files, "n_sentences": n_sentences or self.n_sentences})
+
+    def without(self, kind: str) -> "Shard":
+        return self.model_copy(update={"files": {own: file for own, file in self.files.items() if own != kind}})
 
 
 class StoredModel(BaseModel, frozen=True):
@@ -98,6 +102,7 @@ class Manifest(BaseModel, frozen=True):
     tables: dict[str, list[StoredFile]]  # the tables that belong to no shard
     listed_on: dict[str, date] = {}  # by dated source, the last day on which all its new files were read
     backlog: list[Slice] = []  # newest first
+    tracked: dict[str, list[str]] = {}  # name -> its words
 
     @model_validator(mode="before")
     @classmethod
@@ -146,6 +151,11 @@ class Manifest(BaseModel, frozen=True):
     def loose_files(self) -> list[StoredFile]:
         """Those outside the shards that hold text which no run could draw again."""
         return self.files_of(REJECTS.name) + self.waiting_files
+
+    def with_shards(self, successors: list[Shard]) -> "Manifest":
+        """One for each of its own, in their order."""
+        by_name = {old.name: new for old, new in zip(self.shards, successors, strict=True)}
+        return self.model_copy(update={"shards": replaced(self.shards, by_name)})
 
     def with_loose_files(self, successor: Callable[[StoredFile], StoredFile]) -> "Manifest":
         backlog = [own.model_copy(update={"files": list(map(successor, own.files))}) for own in self.backlog]

@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.tables import PUBLISHED
-from sentopic.infra.database import connect, create_view
-from sentopic.infra.store import Store
+from sentopic.infra.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from sentopic.core.estimator import SentenceETM
@@ -20,26 +19,23 @@ class Results:
     """The last run of a store when this object was made. Later runs do not change its answers."""
 
     def __init__(self, store: str | PathLike[str]) -> None:
-        self._store = Store(store)
-        self._manifest = self._store.published()
+        self._snapshot = Snapshot.of(store)
 
     def sql(self, query: str) -> pa.Table:
         """Run DuckDB SQL over the published tables."""
         # On S3 each view costs requests. A query that names no table, such as SHOW TABLES, gets them all.
         words = set(re.findall(r"\w+", query.lower()))
         tables = [table for table in PUBLISHED if table.name in words] or PUBLISHED
-        with connect(self._store) as database:
+        with self._snapshot.connect(*tables) as database:
             try:
-                for table in tables:
-                    create_view(database, table.name, table, self._store, self._manifest.files_of(table.name))
                 result = database.sql(query)
                 return pa.table({}) if result is None else result.to_arrow_table()
             except duckdb.Error as error:
                 raise SentopicError(str(error)) from error
 
     def topics(self) -> pa.Table:
-        """The `topics` table: subjects, then background, then retired topics, each largest first."""
-        registry = self._manifest.model.registry
+        """The `topics` table: subjects, then background, hidden and retired topics, each largest first."""
+        registry = self._snapshot.registry
         return registry.topics_table(registry.listed)
 
     def model(self) -> "SentenceETM":
@@ -48,4 +44,4 @@ class Results:
         from sentopic.core.estimator import SentenceETM
         from sentopic.infra.models import load_model
 
-        return SentenceETM.wrap(load_model(self._store, self._manifest.model))
+        return SentenceETM.wrap(load_model(self._snapshot.store, self._snapshot.manifest.model))

@@ -31,6 +31,12 @@ class Settings(BaseModel, frozen=True, extra="forbid", json_schema_extra=simplif
         None, description="sentence-etm (the default), or sentence-etm-paper for the model as published."
     )
     seed: int | None = Field(None, ge=0, lt=2**63, description="The seed for training. Default: 0.")
+    guides: str | None = Field(
+        None,
+        description="Topics to have in any case, each on a line such as Oil prices: crude, barrels, OPEC. "
+        "On the command line, the file with these lines.",
+        json_schema_extra={"format": "textarea"},
+    )
     text_column: str | None = Field(None, description="The column with the text, if another should be taken.")
     id_column: str | None = Field(None, description="The column with the article's id.")
     date_column: str | None = Field(None, description="The column with the publication date.")

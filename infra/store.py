@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sentopic.core.digest import digest_bytes
+from sentopic.core.encoding.storage import packed, unpacked
 from sentopic.core.errors import SentopicError, require_known_format
 from sentopic.core.tables import PUBLISHED
 from sentopic.core.topics.saved import TOPICS_FILE
@@ -106,7 +107,7 @@ class Store:
         with suppress(FileNotFoundError):
             return self._reused(path)
         data = to_parquet(compute())
-        return _entry(path, data) if create(self.address(path), data) else self._reused(path)
+        return _entry(path, data) if self._create(path, data) else self._reused(path)
 
     def keep(self, kind: str, data: bytes, suffix: str = ".parquet") -> StoredFile:
         """A file named by its own content."""
@@ -114,7 +115,7 @@ class Store:
 
     def write(self, path: str, data: bytes) -> StoredFile:
         """For a path that can hold only this `data`."""
-        if not create(self.address(path), data) and path.startswith(FILES):
+        if not self._create(path, data) and path.startswith(FILES):
             self.hold(path)
         return _entry(path, data)
 
@@ -131,7 +132,7 @@ class Store:
 
     def read(self, file: StoredFile, columns: Sequence[str] | None = None) -> pa.Table:
         try:
-            return pq.ParquetFile(pa.BufferReader(self.read_whole(file))).read(columns)
+            return unpacked(pq.ParquetFile(pa.BufferReader(self.read_whole(file))).read(columns))
         except pa.ArrowException as error:
             raise DamagedFile.at(self.address(file.path)) from error
 
@@ -142,7 +143,7 @@ class Store:
         return data
 
     def read_bytes(self, path: str) -> bytes:
-        return bytes(filesystem(self.location).cat_file(self.address(path)))
+        return bytes(filesystem(self.address(path)).cat_file(self.address(path)))
 
     def read_model(self, model: StoredModel) -> dict[str, bytes]:
         """The files of a saved model, with the store's own topics."""
@@ -173,6 +174,9 @@ class Store:
         if filesystem(self.location).size(self.address(file.path)) != file.size:
             raise DamagedFile.at(self.address(file.path))
 
+    def _create(self, path: str, data: bytes) -> bool:
+        return create(self.address(path), data)
+
     def _reused(self, path: str) -> StoredFile:
         self.hold(path)
         return _entry(path, self.read_bytes(path))
@@ -184,5 +188,8 @@ def _entry(path: str, data: bytes) -> StoredFile:
 
 def to_parquet(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd")
+    if "scale" in table.column_names:  # embeddings hardly compress, and a search reads them all
+        pq.write_table(packed(table), sink, compression="none", use_dictionary=False, write_statistics=False)
+    else:
+        pq.write_table(packed(table), sink, compression="zstd")
     return bytes(sink.getvalue())

@@ -1,19 +1,18 @@
 """A shard's sentences to topics, and to its part of each published table."""
 
-from collections.abc import Callable
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentopic.core.digest import digest
 from sentopic.core.recency import DATING_COLUMNS, Window
-from sentopic.core.shards import ARTICLES, COUNTS, EMBEDDINGS
-from sentopic.core.tables import DOCUMENT_TOPICS, DOCUMENTS, PASSAGES, SENTENCES
+from sentopic.core.shards import ARTICLES, EMBEDDINGS
+from sentopic.core.tables import SENTENCES
 from sentopic.core.topics import tabulate
 from sentopic.infra.cluster import share_cores
 from sentopic.infra.manifest import Shard, StoredModel
-from sentopic.infra.store import Store, to_parquet
-from sentopic.tasks.base import read_encoded, stage_task
+from sentopic.infra.shard_files import read_encoded, with_mentions, with_tables
+from sentopic.infra.store import Store
+from sentopic.tasks.base import stage_task
 
 
 @stage_task
@@ -37,10 +36,10 @@ def assign_shard(store: Store, shard: Shard, model: StoredModel, n_tasks: int, w
         return pa.concat_tables([kept, labelled(sentences.filter(is_due))])
 
     model_files = sorted(file.path for file in model.files.values())
-    key = digest(shard.files[EMBEDDINGS].path, model_files, model.version, model.registry.row_ids)
+    key = digest(shard.files[EMBEDDINGS].path, model_files, model.version, model.registry.published_ids)
     if window:
         key = digest(key, shard.files[SENTENCES.name].path, window.model_dump(mode="json"))
-    return with_tables(store, shard, key, compute)
+    return with_tables(store, shard, store.make(SENTENCES.name, key, compute))
 
 
 @stage_task
@@ -54,27 +53,16 @@ def assign_copies(store: Store, shard: Shard, originals: list[Shard]) -> Shard:
         copied = pa.concat_tables(store.read(file).filter(is_copied) for file in files)
         return tabulate.inherit_sentences(copies, copied)
 
-    return with_tables(store, shard, digest(shard.name, [file.path for file in files]), compute)
+    key = digest(shard.name, [file.path for file in files])
+    return with_tables(store, shard, store.make(SENTENCES.name, key, compute))
 
 
 @stage_task
 def tabulate_shard(store: Store, shard: Shard) -> Shard:
     """Makes anew the tables that follow from its sentences."""
-    sentences = shard.files[SENTENCES.name]
-    return with_tables(store, shard, digest(sentences.path), lambda: store.read(sentences))
+    return with_tables(store, shard, shard.files[SENTENCES.name])
 
 
-def with_tables(store: Store, shard: Shard, key: str, compute_sentences: Callable[[], pa.Table]) -> Shard:
-    """The shard with its sentences, which `key` names, and the tables that follow from them."""
-    sentences_file = store.make(SENTENCES.name, key, compute_sentences)
-    # Read back, so that the other tables agree with it even if another run wrote it.
-    sentences = store.read(sentences_file, ["doc_id", "sentence_index", "topic_id", "is_boilerplate"])
-    articles = store.read(shard.files[ARTICLES.name])
-    files = {
-        SENTENCES.name: sentences_file,
-        DOCUMENTS.name: store.keep(DOCUMENTS.name, to_parquet(tabulate.documents(articles, sentences))),
-        PASSAGES.name: store.make(PASSAGES.name, key, lambda: tabulate.passages(sentences)),
-        DOCUMENT_TOPICS.name: store.make(DOCUMENT_TOPICS.name, key, lambda: tabulate.document_topics(sentences)),
-        COUNTS.name: store.make(COUNTS.name, key, lambda: tabulate.counts(articles, sentences)),
-    }
-    return shard.with_files(files, n_sentences=len(sentences))
+@stage_task
+def track_shard(store: Store, shard: Shard, tracked: dict[str, list[str]]) -> Shard:
+    return with_mentions(store, shard, tracked)

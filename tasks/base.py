@@ -5,19 +5,16 @@ inside their bodies: only workers need them, and they would cost the flow's own 
 """
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-import pyarrow as pa
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import State
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.shards import ARTICLES, EMBEDDINGS, SEGMENTS, EncodedShard, document_numbers
 from sentopic.infra.locations import Outage
-from sentopic.infra.manifest import Shard
-from sentopic.infra.store import CommitConflict, Store
+from sentopic.infra.store import CommitConflict
 
 Arguments = ParamSpec("Arguments")
 Receipt = TypeVar("Receipt")
@@ -53,16 +50,3 @@ def _with_plain_errors(function: Callable[Arguments, Receipt]) -> Callable[Argum
 
 def _may_pass_next_time(_task: Any, _run: Any, state: State[Any]) -> bool:
     return isinstance(state.data, Outage) or not isinstance(state.data, SentopicError | CommitConflict)
-
-
-def read_encoded(store: Store, shard: Shard) -> pa.Table:
-    """A shard's segments with their `embedding` and `language` columns."""
-    segments = store.read(shard.files[SEGMENTS.name])
-    embeddings = store.read(shard.files[EMBEDDINGS], ["embedding"])["embedding"]
-    languages = store.read(shard.files[ARTICLES.name], ["language"])["language"].take(document_numbers(segments))
-    return segments.append_column("embedding", embeddings).append_column("language", languages)
-
-
-def encoded_shards(store: Store, shards: list[Shard]) -> list[EncodedShard]:
-    """Those that models are trained on."""
-    return [EncodedShard(s.n_sentences, partial(read_encoded, store, s)) for s in shards if s.is_trained_on]

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sentopic.core.digest import digest
 from sentopic.core.recency import Latest
+from sentopic.core.tables import MENTIONS
 from sentopic.infra.manifest import Shard, StoredFile
 from sentopic.infra.store import Store
 from sentopic.tasks.base import stage_task
@@ -34,12 +35,12 @@ def groups_to_merge(shards: list[Shard]) -> Iterator[list[Shard]]:
 
 @stage_task
 def merge_shards(store: Store, shards: list[Shard]) -> Shard:
-    """No row changes."""
+    """No row changes. Mentions are found again afterwards."""
 
     def joined(files: list[StoredFile]) -> pa.Table:
         return pa.concat_tables(map(store.read, files))
 
-    by_kind = {kind: [shard.files[kind] for shard in shards] for kind in shards[0].files}
+    by_kind = {kind: [shard.files[kind] for shard in shards] for kind in shards[0].without(MENTIONS.name).files}
     return Shard(
         files={
             kind: store.make(kind, digest([file.path for file in files]), partial(joined, files))

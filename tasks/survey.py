@@ -1,15 +1,12 @@
 """Questions to a store's tables, such as how a night compares with those before it."""
 
-from collections import Counter
-
 from sentopic.core.recency import Window
-from sentopic.core.shards import ARTICLES, COUNTS
+from sentopic.core.shards import COUNTS
 from sentopic.core.tables import DOCUMENTS, SENTENCES
-from sentopic.core.text.language import language_code
 from sentopic.core.topics.comparability import reshaped
 from sentopic.core.topics.survey import Survey, survey
 from sentopic.infra.database import connect, create_view, scan
-from sentopic.infra.manifest import Manifest, Shard, StoredFile
+from sentopic.infra.manifest import Shard, StoredFile
 from sentopic.infra.store import Store
 from sentopic.tasks.base import stage_task
 
@@ -43,11 +40,3 @@ def compare_labels(store: Store, pairs: list[list[StoredFile]], version: int) ->
             WHERE new.model_version = {version} AND NOT new.is_boilerplate GROUP BY ALL
         """).to_arrow_table()
     return reshaped(*(column.to_numpy() for column in moves.columns))
-
-
-def stored_languages(store: Store, base: Manifest) -> Counter[str]:
-    """The numbers of articles."""
-    with connect(store) as database:
-        create_view(database, "articles", ARTICLES, store, base.files_of(ARTICLES.name))
-        counts = database.sql("SELECT language, count(*) FROM articles GROUP BY 1").fetchall()
-    return sum((Counter({language_code(language): count}) for language, count in counts), Counter[str]())

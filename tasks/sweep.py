@@ -4,8 +4,9 @@ from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.scores import Scores
 from sentopic.infra.cluster import share_cores
 from sentopic.infra.manifest import Shard
+from sentopic.infra.shard_files import encoded_shards
 from sentopic.infra.store import Store
-from sentopic.tasks.base import encoded_shards, stage_task
+from sentopic.tasks.base import stage_task
 
 
 @stage_task

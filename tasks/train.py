@@ -12,9 +12,10 @@ from sentopic.core.topics.registry import Event
 from sentopic.core.topics.verdict import Verdict
 from sentopic.infra.cluster import share_cores
 from sentopic.infra.manifest import Manifest, Shard, StoredFile, StoredMemory, StoredModel
+from sentopic.infra.shard_files import encoded_shards
 from sentopic.infra.staging import Staging
 from sentopic.infra.store import Store, to_parquet
-from sentopic.tasks.base import encoded_shards, stage_task
+from sentopic.tasks.base import stage_task
 
 if TYPE_CHECKING:
     from sentopic.core.model.trainer import Step

@@ -10,8 +10,8 @@ from sentopic.core.recency import Latest
 from sentopic.core.shards import ARTICLES, EMBEDDINGS, SEGMENTS
 from sentopic.core.tables import SENTENCES
 from sentopic.infra.manifest import Shard, StoredFile
+from sentopic.infra.shard_files import with_tables
 from sentopic.infra.store import Store, to_parquet
-from sentopic.tasks.assign import with_tables
 from sentopic.tasks.base import stage_task
 
 
@@ -35,4 +35,5 @@ def trim_shard(store: Store, shard: Shard, leaving: StoredFile) -> Shard | None:
         files |= {kind: store.make(kind, key(kind), partial(remaining, kind)) for kind in (SEGMENTS.name, EMBEDDINGS)}
     changes = {"files": shard.files | files, "n_documents": len(articles), "latest": Latest.of(articles)}
     trimmed = shard.model_copy(update=changes)
-    return with_tables(store, trimmed, key(SENTENCES.name), partial(remaining, SENTENCES.name))
+    sentences = store.make(SENTENCES.name, key(SENTENCES.name), partial(remaining, SENTENCES.name))
+    return with_tables(store, trimmed, sentences)

@@ -14,6 +14,33 @@ def quantise(vectors: NDArray[np.float32]) -> pa.Table:
     return pa.table({"embedding": as_column(codes), "scale": scales})
 
 
+def packed(table: pa.Table) -> pa.Table:
+    """With each embedding as one value. Parquet takes twenty times as long over a list of bytes."""
+    if "embedding" not in table.column_names or table["embedding"].type.value_type != pa.int8():
+        return table
+    codes = np.ascontiguousarray(as_matrix(table["embedding"]))
+    return _with_embeddings(
+        table, pa.Array.from_buffers(pa.binary(codes.shape[1]), len(codes), [None, pa.py_buffer(codes)])
+    )
+
+
+def unpacked(table: pa.Table) -> pa.Table:
+    """The inverse of `packed`, without a copy. Up to format version 4, files hold lists."""
+    if "embedding" not in table.column_names or not pa.types.is_fixed_size_binary(table["embedding"].type):
+        return table
+    width = table["embedding"].type.byte_width
+    codes = (
+        np.frombuffer(chunk.buffers()[1], np.int8, len(chunk) * width, chunk.offset * width)
+        for chunk in table["embedding"].chunks
+    )
+    lists = [as_column(own.reshape(-1, width)) for own in codes]
+    return _with_embeddings(table, pa.chunked_array(lists, pa.list_(pa.int8(), width)))
+
+
+def _with_embeddings(table: pa.Table, column: pa.Array | pa.ChunkedArray) -> pa.Table:
+    return table.set_column(table.column_names.index("embedding"), "embedding", column)
+
+
 def as_column(matrix: NDArray[Any]) -> pa.Array:
     return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
 

@@ -16,7 +16,7 @@ from sentopic.core.tables import TOPIC_WORDS, TOPICS
 HEADLINE_WORDS = 10
 _LONGEST_NAME = 100
 
-Status = Literal["active", "background", "retired"]  # in the order in which topics are listed
+Status = Literal["active", "background", "hidden", "retired"]  # in the order in which topics are listed
 
 
 class Description(BaseModel, frozen=True):
@@ -44,11 +44,13 @@ class Topic(Profile, frozen=True):
     is_named: bool = False  # whether a user gave the label
     came_as_news: bool = False  # whether it was born of a new subject, and not of a clustering
     comparable_since: date | None = None  # None while all of its trend is
+    merged_into: int | None = None  # such a topic is retired, and yet keeps its row of the model
+    guide: str | None = None  # the name of the guide that it answers to
 
 
 class Event(BaseModel, frozen=True):
     topic_id: int
-    event: Literal["birth", "retirement", "renaming", "return"]
+    event: Literal["birth", "retirement", "renaming", "merge", "hiding", "showing", "return"]
     other_topic_id: int | None = None
 
 
@@ -70,6 +72,16 @@ class Registry(BaseModel, frozen=True):
     @property
     def by_row(self) -> list[Topic]:
         return [self.topics[topic_id] for topic_id in self.row_ids]
+
+    @property
+    def published_ids(self) -> list[int]:
+        """The id that the sentences of each row get."""
+        return [topic.topic_id if topic.merged_into is None else topic.merged_into for topic in self.by_row]
+
+    @property
+    def trending(self) -> list[Topic]:
+        """Those that have sentences, or may get some."""
+        return [topic for topic in self.topics if topic.status != "retired" or topic.n_sentences]
 
     def succeed(
         self, profiles: Sequence[Profile], inherited: Mapping[int, int], overlap: NDArray[np.int64]

@@ -4,13 +4,14 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sentopic.core.query import query
 from sentopic.core.shards import COUNTS
-from sentopic.core.tables import DOCUMENT_TOPICS, DOCUMENTS, PASSAGES, SENTENCES, TOPIC_TRENDS, Table
+from sentopic.core.tables import DOCUMENT_TOPICS, DOCUMENTS, PASSAGES, SENTENCES, TOPIC_TRENDS
 
 
 def inherit_sentences(copies: pa.Table, originals: pa.Table) -> pa.Table:
     """Sentence rows for articles that are `copies`, taken from the sentences of their `originals`."""
-    return _query(
+    return query(
         SENTENCES,
         """
         SELECT copies.doc_id, originals.* EXCLUDE (doc_id)
@@ -28,7 +29,7 @@ def documents(articles: pa.Table, sentences: pa.Table) -> pa.Table:
 
 
 def passages(sentences: pa.Table) -> pa.Table:
-    return _query(
+    return query(
         PASSAGES,
         """
         SELECT doc_id, topic_id, min(sentence_index) AS first_sentence, max(sentence_index) AS last_sentence
@@ -44,7 +45,7 @@ def passages(sentences: pa.Table) -> pa.Table:
 
 
 def document_topics(sentences: pa.Table) -> pa.Table:
-    return _query(
+    return query(
         DOCUMENT_TOPICS,
         """
         SELECT doc_id, topic_id, count(*) AS n_sentences,
@@ -58,7 +59,7 @@ def document_topics(sentences: pa.Table) -> pa.Table:
 def counts(articles: pa.Table, sentences: pa.Table) -> pa.Table:
     """An article lies in one shard, so these counts can be summed over shards."""
     days = pa.table({"doc_id": articles["doc_id"], "day": articles["published_at"].cast(pa.date32())})
-    return _query(
+    return query(
         COUNTS,
         """
         SELECT day, topic_id, count(*) AS n_sentences, count(DISTINCT doc_id) AS n_documents,
@@ -85,7 +86,7 @@ def topic_sizes(counts: pa.Table) -> dict[int, tuple[int, int]]:
 
 def topic_trends(counts: pa.Table, topic_ids: list[int]) -> pa.Table:
     """From the result of `sum_counts`."""
-    return _query(
+    return query(
         TOPIC_TRENDS,
         """
         WITH days AS (
@@ -101,11 +102,3 @@ def topic_trends(counts: pa.Table, topic_ids: list[int]) -> pa.Table:
         counts=counts,
         topics=pa.table({"topic_id": topic_ids}),
     )
-
-
-def _query(result: Table, sql: str, **inputs: pa.Table) -> pa.Table:
-    # One thread: the inputs are small, and the other cores belong to other workers.
-    with duckdb.connect(config={"threads": 1}) as database:
-        for name, table in inputs.items():
-            database.register(name, table)
-        return result.conform(database.sql(sql).order(", ".join(result.key)).to_arrow_table())

@@ -1,0 +1,57 @@
+"""Guides: names with a few words or example sentences each, for which a model is to have topics."""
+
+from collections.abc import Iterable, Mapping
+
+from sentopic.core.errors import SentopicError
+
+Guides = dict[str, list[str]]  # name -> its descriptions
+
+MOST_GUIDES, LONGEST_NAME, MOST_CHARACTERS = 200, 100, 200_000
+_FORM = "Write a name, a colon and a few words or an example sentence, as in: Oil prices: crude, barrels, OPEC"
+
+
+def parse_guides(text: str) -> Guides:
+    """A line is `name: description`, or `- description` for the name before it, or a comment after #."""
+    if len(text) > MOST_CHARACTERS:
+        raise SentopicError(f"The guides have more than {MOST_CHARACTERS:,} characters.")
+    guides: Guides = {}
+    names: dict[str, str] = {}
+    name = ""
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line or line.startswith("#") or line == "---":
+            continue
+        if line.startswith("- ") and name:
+            description = line[2:]
+        else:
+            name, colon, description = line.replace("：", ":", ":" not in line).partition(":")
+            if not (colon and (name := _plain(name))):
+                raise SentopicError(f"Line {number} of the guides has no name before a colon. {_FORM}")
+            name = names.setdefault(name.lower(), checked_name(name))
+        guides.setdefault(name, []).extend(filter(None, [_plain(description)]))
+    if len(guides) > MOST_GUIDES:
+        raise SentopicError(f"There are {len(guides):,} guides, and at most {MOST_GUIDES} are taken.")
+    return guides
+
+
+def format_guides(guides: Mapping[str, str | Iterable[str]]) -> str:
+    """The inverse of `parse_guides`."""
+    lines = []
+    for name, given in guides.items():
+        descriptions = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+        if not all(isinstance(text, str) for text in (name, *descriptions)) or ":" in name:
+            raise SentopicError(f"The guide {name!r} needs a name without a colon, and a text or a list of texts.")
+        lines += [f'"{_plain(name)}": {_plain(text)}'.strip() for text in descriptions or [""]]
+    return "\n".join(lines)
+
+
+def checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise SentopicError(f"A name has 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
+def _plain(text: str) -> str:
+    """Without the quotation marks that YAML would take off."""
+    text = " ".join(text.split())
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] in "\"'" else text

@@ -1,0 +1,75 @@
+"""One published run of a store, as its readers see it."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+
+from duckdb import DuckDBPyConnection
+
+from sentopic.core.tables import Table
+from sentopic.core.topics.registry import Registry
+from sentopic.infra.database import connect, create_view
+from sentopic.infra.locations import create
+from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile
+from sentopic.infra.store import Store
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    store: Store
+    manifest: Manifest
+
+    @classmethod
+    def of(cls, location: str | PathLike[str]) -> "Snapshot":
+        """Of the last run."""
+        return cls(store := Store(location), store.published())
+
+    @property
+    def registry(self) -> Registry:
+        return self.manifest.model.registry
+
+    def files_of(self, table: Table) -> list[StoredFile]:
+        return self.manifest.files_of(table.name)
+
+    @cached_property
+    def current(self) -> "Snapshot":
+        """With every table as declared today. A store of an earlier format is upgraded in a temporary folder."""
+        if self.manifest.format_version == FORMAT_VERSION:
+            return self
+        from sentopic.infra.summaries import summarised  # these import the readers of text
+        from sentopic.infra.threads import in_threads
+        from sentopic.infra.upgrade import upgraded
+
+        store = _Overlay(self.store.location)
+        return Snapshot(store, summarised(store, upgraded(store, self.manifest, in_threads, repacks=False)))
+
+    @contextmanager
+    def connect(self, *tables: Table) -> Iterator[DuckDBPyConnection]:
+        """DuckDB with a view of each of `tables`."""
+        source = self if all(map(self.files_of, tables)) else self.current
+        with connect(source.store) as database:
+            for table in tables:
+                create_view(database, table.name, table, source.store, source.files_of(table))
+            yield database
+
+
+class _Overlay(Store):
+    """Reads a store, and keeps what it writes to itself."""
+
+    def __init__(self, location: str) -> None:
+        super().__init__(location)
+        self._folder, self._own = tempfile.TemporaryDirectory(prefix="sentopic-"), set[str]()
+
+    def address(self, path: str) -> str:
+        return f"{self._folder.name}/{path}" if path in self._own else super().address(path)
+
+    def hold(self, path: str) -> None:
+        pass
+
+    def _create(self, path: str, data: bytes) -> bool:
+        is_new = create(f"{self._folder.name}/{path}", data)
+        self._own.add(path)
+        return is_new

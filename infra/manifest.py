@@ -152,6 +152,9 @@ class Manifest(BaseModel, frozen=True):
         """Those outside the shards that hold text which no run could draw again."""
         return self.files_of(REJECTS.name) + self.waiting_files
 
+    def with_registry(self, registry: Registry) -> "Manifest":
+        return self.model_copy(update={"model": self.model.model_copy(update={"registry": registry})})
+
     def with_shards(self, successors: list[Shard]) -> "Manifest":
         """One for each of its own, in their order."""
         by_name = {old.name: new for old, new in zip(self.shards, successors, strict=True)}

@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.tables import PUBLISHED
+from sentopic.core.tables import MENTIONS, PUBLISHED
 from sentopic.infra.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -37,6 +37,20 @@ class Results:
         """The `topics` table: subjects, then background, hidden and retired topics, each largest first."""
         registry = self._snapshot.registry
         return registry.topics_table(registry.listed)
+
+    def tracked(self) -> pa.Table:
+        """The tracked names, with their words and how many sentences and articles mention them."""
+        tracked, counts = self._snapshot.manifest.tracked, {}
+        if tracked:
+            with self._snapshot.connect(MENTIONS) as database:
+                query = "SELECT name, count(*), count(DISTINCT doc_id) FROM mentions GROUP BY name"
+                counts = {name: sizes for name, *sizes in database.sql(query).fetchall()}
+        return pa.table({
+            "name": list(tracked),
+            "words": [", ".join(words) for words in tracked.values()],
+            "n_sentences": [counts.get(name, (0, 0))[0] for name in tracked],
+            "n_documents": [counts.get(name, (0, 0))[1] for name in tracked],
+        })  # fmt: skip
 
     def model(self) -> "SentenceETM":
         """The store's model, which gives new texts the store's topic ids."""

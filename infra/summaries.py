@@ -63,7 +63,7 @@ def summarised(store: Store, draft: Manifest) -> Manifest:
         if not (tables[table.name] or any(table.name in shard.files for shard in draft.shards)):
             whole[table] = table.schema.empty_table()
     tables |= {table.name: [store.keep(table.name, to_parquet(rows))] for table, rows in whole.items()}
-    return draft.model_copy(update={"model": draft.model.model_copy(update={"registry": registry}), "tables": tables})
+    return draft.with_registry(registry).model_copy(update={"tables": tables})
 
 
 def _richest(database: DuckDBPyConnection, shards: list[Shard]) -> list[tuple[Shard, list[int]]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from itertools import count
+from numbers import Integral
 from typing import Literal, get_args
 
 import numpy as np
@@ -14,7 +15,6 @@ from sentopic.core.errors import SentopicError
 from sentopic.core.tables import TOPIC_WORDS, TOPICS
 
 HEADLINE_WORDS = 10
-_LONGEST_NAME = 100
 
 Status = Literal["active", "background", "hidden", "retired"]  # in the order in which topics are listed
 
@@ -61,7 +61,7 @@ class Registry(BaseModel, frozen=True):
 
     @property
     def listed(self) -> list[Topic]:
-        """Subjects, then background, then retired topics; each of them largest first."""
+        """Subjects, then background, hidden and retired topics; each of them largest first."""
         return sorted(self.topics, key=lambda topic: (get_args(Status).index(topic.status), -topic.n_sentences))
 
     @property
@@ -83,75 +83,83 @@ class Registry(BaseModel, frozen=True):
         """Those that have sentences, or may get some."""
         return [topic for topic in self.topics if topic.status != "retired" or topic.n_sentences]
 
+    def topic(self, topic_id: object) -> Topic:
+        """For an id that a user gave."""
+        if not isinstance(topic_id, Integral) or int(topic_id) not in range(len(self.topics)):
+            raise SentopicError(f"There is no topic {topic_id!r}. `sentopic topics` lists them.")
+        return self.topics[int(topic_id)]
+
+    def heirs(self, inherited: Mapping[int, int]) -> dict[int, int]:
+        """New row -> id, given new row -> current row. A merged topic lives on while any of its parts does."""
+        ids = {row: self.row_ids[old] for row, old in inherited.items()}
+        for row, old in inherited.items():
+            if self.published_ids[old] not in ids.values():
+                ids[row] = self.published_ids[old]
+        return ids
+
     def succeed(
         self, profiles: Sequence[Profile], inherited: Mapping[int, int], overlap: NDArray[np.int64]
     ) -> tuple["Registry", list[Event]]:
         """The registry for a new model, given new row -> current row, and sentences by (current row, new row)."""
         rows = range(len(profiles))
         born = sorted(set(rows) - set(inherited), key=lambda row: (profiles[row].status == "background", row))
-        ids = {row: self.row_ids[old] for row, old in inherited.items()} | dict(zip(born, count(len(self.topics))))
-        row_ids = [ids[row] for row in rows]
-        events = [
-            *(
-                Event(topic_id=ids[row], event="birth", other_topic_id=_largest(overlap[:, row], self.row_ids))
-                for row in born
-            ),
-            *(
-                Event(topic_id=old, event="retirement", other_topic_id=_largest(shared, row_ids))
-                for old, shared in zip(self.row_ids, overlap, strict=True)
-                if old not in row_ids
-            ),
-        ]
-
+        ids = self.heirs(inherited) | dict(zip(born, count(len(self.topics))))
         topics = [topic.model_copy(update={"status": "retired"}) for topic in self.topics]
         topics += [Topic(topic_id=ids[row], **dict(profiles[row])) for row in born]
         for row in inherited:
             # A topic with no word in the sample is still what it was.
             profile = profiles[row] if profiles[row].description.words else self.topics[ids[row]]
-            topics[ids[row]] = self.topics[ids[row]].model_copy(update=dict(profile))
-        return self.model_copy(update={"topics": topics, "row_ids": row_ids}), events
+            former = self.topics[ids[row]]
+            curated = {"status": former.status} if former.status in ("hidden", "retired") else {}
+            topics[ids[row]] = former.model_copy(update=dict(profile) | curated)
+        successor = self.model_copy(update={"topics": topics, "row_ids": [ids[row] for row in rows]})
+
+        events = [
+            *(
+                Event(topic_id=ids[row], event="birth", other_topic_id=_largest(overlap[:, row], self.published_ids))
+                for row in born
+            ),
+            *(
+                Event(topic_id=old, event="retirement", other_topic_id=_largest(shared, successor.published_ids))
+                for old, shared in zip(self.row_ids, overlap, strict=True)
+                if old not in successor.row_ids and old in self.published_ids
+            ),
+        ]
+        return successor, events
 
     def rolled_back(self, earlier: "Registry") -> tuple["Registry", list[Event]]:
         """`earlier`, with the topics born since as retired ones, so that their ids are never reused."""
-        later = [topic.model_copy(update={"status": "retired"}) for topic in self.topics[len(earlier.topics) :]]
-        now, then = set(self.row_ids), set(earlier.row_ids)
-        renamed = [
-            old.topic_id
-            for old, new in zip(earlier.topics, self.topics, strict=False)
-            if (old.is_named or new.is_named) and old.label != new.label
-        ]
+        gone = {"status": "retired", "merged_into": None}
+        later = [topic.model_copy(update=gone) for topic in self.topics[len(earlier.topics) :]]
+        now, then = set(self.published_ids), set(earlier.published_ids)
+        pairs = list(zip(earlier.topics, self.topics, strict=False))
+        renamed = [old.topic_id for old, new in pairs if (old.is_named or new.is_named) and old.label != new.label]
         events = [
             *(Event(topic_id=topic_id, event="retirement") for topic_id in sorted(now - then)),
             *(Event(topic_id=topic_id, event="return") for topic_id in sorted(then - now)),
             *(Event(topic_id=topic_id, event="renaming") for topic_id in renamed),
+            *(
+                Event(topic_id=old.topic_id, event="hiding" if old.status == "hidden" else "showing")
+                for old, new in pairs
+                if old.topic_id in now & then and (old.status == "hidden") != (new.status == "hidden")
+            ),
         ]
         return earlier.model_copy(update={"topics": earlier.topics + later}), events
 
-    def renamed(self, topic_id: int, name: str) -> "Registry":
-        name = " ".join(name.split())
-        if topic_id not in range(len(self.topics)):
-            raise SentopicError(f"There is no topic {topic_id!r}. `sentopic topics` lists them.")
-        if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
-            raise SentopicError(f"A topic's name has 1 to {_LONGEST_NAME} printable characters.")
-        for topic in self.current:
-            if topic.label.lower() == name.lower() and topic.topic_id != topic_id:
-                raise SentopicError(f"Topic {topic.topic_id} is already called {topic.label}.")
-        return self._changed({topic_id: {"label": name, "is_named": True}})
-
     def with_trends_since(self, day: date | None, topic_ids: Iterable[int]) -> "Registry":
         """With the trends of these topics holding from `day` on, or with None throughout."""
-        return self._changed({topic_id: {"comparable_since": day} for topic_id in topic_ids})
+        return self.changed({topic_id: {"comparable_since": day} for topic_id in topic_ids})
 
     def with_news(self, topic_ids: Iterable[int]) -> "Registry":
-        return self._changed({topic_id: {"came_as_news": True} for topic_id in topic_ids})
+        return self.changed({topic_id: {"came_as_news": True} for topic_id in topic_ids})
 
     def with_sizes(self, sizes: Mapping[int, tuple[int, int]], first_day: date | None = None) -> "Registry":
         """With each topic's numbers of sentences and documents."""
         names = "n_sentences", "n_documents"
         changes = {n: dict(zip(names, sizes.get(n, (0, 0)), strict=True)) for n in range(len(self.topics))}
-        return self._changed(changes).model_copy(update={"first_day": first_day})
+        return self.changed(changes).model_copy(update={"first_day": first_day})
 
-    def _changed(self, changes: Mapping[int, Mapping[str, object]]) -> "Registry":
+    def changed(self, changes: Mapping[int, Mapping[str, object]]) -> "Registry":
         topics = [topic.model_copy(update=changes.get(topic.topic_id)) for topic in self.topics]
         return self.model_copy(update={"topics": topics})
 

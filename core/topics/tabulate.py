@@ -1,5 +1,7 @@
 """The tables that follow from sentence topics: per shard first, then summed over the store."""
 
+from collections.abc import Sequence
+
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +22,12 @@ def inherit_sentences(copies: pa.Table, originals: pa.Table) -> pa.Table:
         copies=copies,
         originals=originals,
     )
+
+
+def with_topics_merged(sentences: pa.Table, into: int, others: Sequence[int]) -> pa.Table:
+    topic_ids = sentences["topic_id"]
+    merged = pc.if_else(pc.is_in(topic_ids, pa.array(others, topic_ids.type)), into, topic_ids)
+    return SENTENCES.conform(sentences.drop_columns("topic_id").append_column("topic_id", merged))
 
 
 def documents(articles: pa.Table, sentences: pa.Table) -> pa.Table:

@@ -49,7 +49,8 @@ class TopicModel:
         corpus, verdicts = self._corpus(sentences)
         parts = [topics.cpu() for topics in self.model.probabilities(corpus.batches(self.model.centre))]
         posteriors = torch.cat([torch.empty(0, self.model.shape.n_topics), *parts]).numpy()
-        return posteriors[verdicts][:, np.argsort(self.registry.row_ids)]
+        ids = np.array(self.registry.published_ids)
+        return np.asarray(posteriors[verdicts] @ (ids[:, None] == np.unique(ids)))  # merged topics add up
 
     def rows(self, sentences: pa.Table) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Each sentence's row of the model, and its probability."""
@@ -61,7 +62,7 @@ class TopicModel:
         """`sentences` with the columns topic_id, probability and is_boilerplate."""
         rows, probabilities = self.rows(sentences)
         return (
-            sentences.append_column("topic_id", pa.array(np.array(self.registry.row_ids, np.int32)[rows]))
+            sentences.append_column("topic_id", pa.array(np.array(self.registry.published_ids, np.int32)[rows]))
             .append_column("probability", pa.array(probabilities))
             .append_column("is_boilerplate", pa.array(self.lexicon.is_boilerplate(sentences)))
         )

@@ -104,8 +104,12 @@ def described(
     lexicon, n_topics = fitted.lexicon, fitted.model.shape.n_topics
     registry = previous.registry if previous else Registry()
     by_row = registry.by_row
-    former = {row: by_row[old] for row, old in inherited.items()}
-    profiles = Describer(sample, Terms(lexicon.subject_matter(sentences), lexicon)).profiles(rows, n_topics, former)
+    former = {row: registry.topics[topic_id] for row, topic_id in registry.heirs(inherited).items()}
+    row_of = {topic.topic_id: row for row, topic in former.items()}
+    merged = {row: row_of[topic.merged_into] for row, topic in former.items() if topic.merged_into is not None}
+    as_published = np.array([merged.get(row, row) for row in range(n_topics)])[rows]
+    describer = Describer(sample, Terms(lexicon.subject_matter(sentences), lexicon))
+    profiles = describer.profiles(as_published, n_topics, former)
     if keeps_status:
         for row, topic in former.items():
             profiles[row] = profiles[row].model_copy(update={"status": topic.status})
@@ -114,6 +118,14 @@ def described(
     if previous and not len(inherited) == n_topics == len(by_row):  # only events need it
         overlap = overlaps(previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)], rows, overlap.shape)
     return registry.succeed(profiles, inherited, overlap)
+
+
+def redescribed(topic_model: TopicModel, sentences: pa.Table) -> Registry:
+    """Its registry, with the words that `sentences` give the topics."""
+    model = topic_model.model
+    sample = Sample(topic_model.lexicon.training_corpus(sentences), model.centre.device, model.centre)
+    rows, inherited = model.best_rows(sample.batches)[0], {row: row for row in range(model.shape.n_topics)}
+    return described(topic_model, sentences, sample, rows, inherited, topic_model)[0]
 
 
 def fit_recipe(

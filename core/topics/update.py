@@ -61,8 +61,8 @@ def update(current: TopicModel, memory: Memory, stored: Sequence[EncodedShard], 
     elif chosen is not candidates[0].topic_model:  # a review has fitted every topic to the past too
         first_nights = {}
     rows, n_past = chosen.rows(pool)[0], len(memory.sentences)
-    before = np.array(current.registry.row_ids)[current.rows(memory.sentences)[0]]
-    after = np.array(chosen.registry.row_ids)[rows[:n_past]]
+    before = np.array(current.registry.published_ids)[current.rows(memory.sentences)[0]]
+    after = np.array(chosen.registry.published_ids)[rows[:n_past]]
     return Update(
         topic_model=chosen,
         memory=Memory(remembered(pool, rows, chosen.model.shape.n_topics), n_reviewed, first_nights),

@@ -22,6 +22,8 @@ from sentopic.core.text.clean import clean_text
 from sentopic.core.text.codes import AUTO
 from sentopic.core.text.given import Text, joined, text_problem
 from sentopic.core.text.language import Languages
+from sentopic.core.topics.guides import format_guides, parse_guides, require_room
+from sentopic.core.topics.guiding import with_guides_encoded
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.saved import MODEL_FILES, write_folder
 from sentopic.core.topics.topic_model import TopicModel
@@ -35,6 +37,7 @@ class SentenceETM:
 
     Each of `texts` is a string, which is cleaned and split, or a list of sentences that are taken as they are.
     `embeddings` has one row per sentence, in the order of `split`; where it is given, no encoder is loaded.
+    `guides` maps the names of topics to have in any case to a few words or example sentences each.
     """
 
     def __init__(
@@ -45,6 +48,7 @@ class SentenceETM:
         encoder: str | None = None,
         language: str = AUTO,
         model: ModelName = DEFAULT_MODEL,
+        guides: Mapping[str, str | Iterable[str]] | None = None,
     ) -> None:
         if n_topics != "auto" and not (isinstance(n_topics, int | np.integer) and n_topics >= 1):
             raise SentopicError(f"n_topics must be a whole number from 1 up, or 'auto', not {n_topics!r}.")
@@ -54,6 +58,8 @@ class SentenceETM:
             raise SentopicError(f"model must be one of {', '.join(get_args(ModelName))}, not {model!r}.")
         self.n_topics, self.seed, self.encoder = n_topics, seed, encoder
         self.language, self.model = language, model
+        self.guides = parse_guides(format_guides(guides or {}))
+        require_room(self.guides, n_topics if n_topics == "auto" else int(n_topics))
         self._fitted: TopicModel | None = None
 
     def fit(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> Self:
@@ -73,7 +79,9 @@ class SentenceETM:
             seed=self.seed,
             language=self.language,
             encoder=identify_encoder(name) if name else None,
+            guides=self.guides,
         )
+        recipe = with_guides_encoded(recipe)
         sentences = _embedded(_segmented(articles), embeddings, recipe.encoder)
         document = sentences["document"].to_numpy()
         originals = sentences.filter(np.isin(document, _first_occurrences(articles)))
@@ -136,6 +144,7 @@ class SentenceETM:
             encoder=encoder,
             language=recipe.language,
             model=recipe.name,
+            guides=recipe.guides,
         )
         estimator._fitted = fitted
         return estimator

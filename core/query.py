@@ -13,3 +13,7 @@ def query(result: Table, sql: str, **inputs: pa.Table) -> pa.Table:
         for name, table in inputs.items():
             database.register(name, table)
         return result.conform(database.sql(sql).order(", ".join(result.key)).to_arrow_table())
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -110,7 +110,7 @@ class _Intake:
 
 
 def _same_model(one: Settings, other: Settings) -> bool:
-    return (one.topics, one.model, one.seed) == (other.topics, other.model, other.seed)
+    return all(getattr(one, name) == getattr(other, name) for name in ("topics", "model", "seed", "guides"))
 
 
 def _plan_slice(store: Store) -> Plan | None:

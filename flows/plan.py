@@ -11,6 +11,7 @@ from sentopic.core.errors import SentopicError
 from sentopic.core.recency import today
 from sentopic.core.records.formats import ENDINGS
 from sentopic.core.text.language import language_code
+from sentopic.core.topics.guides import NO_GUIDES, parse_guides, require_room
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event
 from sentopic.infra.dated_sources import by_day, fixed_folder, is_dated
@@ -91,6 +92,7 @@ def make_plan(sources: list[str], store: Store | None, given: Settings, refit: b
     if given.language:
         given = given.model_copy(update={"language": language_code(given.language)})
     settings = given.over(base.settings.over(DEFAULTS) if base else DEFAULTS)
+    require_room(parse_guides(settings.guides or ""), settings.topics)
 
     day = today()
     last_listed = {source: _last_listed(source, store, base) for source in sources if is_dated(source)}
@@ -126,6 +128,11 @@ def _refuse_silent_changes(given: Settings, base: Manifest, refit: bool) -> None
         raise SentopicError(
             f"This store's sentences were encoded with {base.encoder.name}, and {given.encoder} would not be "
             "comparable. Leave --encoder out, or move the store to it with `sentopic reencode`."
+        )
+    if given.guides not in (None, base.settings.guides or NO_GUIDES) and not refit:
+        raise SentopicError(
+            "This store's model was not fitted with these guides. To take them in, add --refit, "
+            "which trains afresh and relabels every sentence."
         )
     for name in ("topics", "model", "seed"):
         asked, stored = getattr(given, name), getattr(base.settings, name)

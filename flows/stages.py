@@ -17,7 +17,7 @@ from sentopic.core.topics.registry import Event
 from sentopic.core.topics.survey import Survey
 from sentopic.flows.plan import Plan
 from sentopic.flows.progress import Progress
-from sentopic.flows.summary import unreadable_files
+from sentopic.flows.summary import listed, unreadable_files
 from sentopic.infra.cleanup import GRACE, remove_unreferenced
 from sentopic.infra.cluster import Cluster
 from sentopic.infra.manifest import Manifest, Shard, StoredFile, StoredModel, last_days, replaced
@@ -123,6 +123,8 @@ class Stages:
         [trained] = self.run("train", train_model, [call | {"reencodes": bool(plan.fresh)}], prefer_gpu=True)
         if (found := len(trained.model.registry.row_ids)) < (recipe.n_topics or 0):
             self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
+        if waiting := trained.model.registry.waiting(recipe.guides):
+            self.progress.warn(f"Guides that fit too few articles, and get a topic when more come: {listed(waiting)}.")
         return trained
 
     def update(

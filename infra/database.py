@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from sentopic.core.query import literal
 from sentopic.core.tables import Table
 from sentopic.infra.locations import Outage, is_s3
 from sentopic.infra.manifest import StoredFile
@@ -27,7 +28,7 @@ def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyC
         database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         database.execute("SET python_enable_replacements = false")
         if memory_limit:
-            database.execute(f"SET memory_limit = {_literal(memory_limit)}")
+            database.execute(f"SET memory_limit = {literal(memory_limit)}")
         if is_s3(store.location):
             from sentopic.infra.s3_snapshot import S3Snapshot  # local stores never pay for this import
 
@@ -42,7 +43,7 @@ def connect(store: Store, memory_limit: str | None = None) -> Iterator[DuckDBPyC
 
 def scan(store: Store, files: Sequence[StoredFile]) -> str:
     """SQL for the rows of `files`, which also offers each row's `filename`."""
-    paths = ", ".join(_literal(glob.escape(store.address(file.path))) for file in files)
+    paths = ", ".join(literal(glob.escape(store.address(file.path))) for file in files)
     return f"read_parquet([{paths}], hive_partitioning = false)"
 
 
@@ -59,7 +60,3 @@ def create_view(
     else:
         schema = table.schema.append(pa.field("filename", pa.string())) if with_filename else table.schema
         database.register(name, schema.empty_table())
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

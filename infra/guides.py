@@ -12,7 +12,7 @@ from sentopic.infra.locations import absolute, filesystem
 def guides_as_text(guides: Mapping[str, str | Iterable[str]] | str | PathLike[str]) -> str:
     """From a mapping or a file. The settings hold them as text, so that a store needs the file no longer."""
     if isinstance(guides, Mapping):
-        return format_guides(parse_guides(format_guides(guides)))
+        return format_guides(guides)
     from sentopic.core.records.decoding import decoded  # slow to import
 
     address = absolute(guides)

@@ -2,14 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
+from sentopic.core.topics.guides import format_guides, parse_guides
 from sentopic.core.topics.recipe import Recipe
 from sentopic.infra.form_schema import simplify_optional_fields
 
 MOST_TOPICS = 1000
+READING = {"language", "date_order", "text_column", "id_column", "date_column"}
 TopicCount = Annotated[int, Field(ge=1, le=MOST_TOPICS)]
 
 
@@ -47,6 +49,12 @@ class Settings(BaseModel, frozen=True, extra="forbid", json_schema_extra=simplif
         None, ge=0, le=36_500, description="For a source with {date}: the days to list before its last run. Default: 3."
     )
 
+    @field_validator("guides")
+    @classmethod
+    def _in_one_form(cls, guides: str | None) -> str | None:
+        """An empty box of the form leaves the store's guides alone."""
+        return format_guides(parse_guides(guides)) if guides and guides.strip() else None
+
     def over(self, stored: Self) -> Self:
         return stored.model_copy(update=self.model_dump(exclude_none=True))
 
@@ -54,14 +62,15 @@ class Settings(BaseModel, frozen=True, extra="forbid", json_schema_extra=simplif
         """For settings that have been laid `over` a store's or the defaults."""
         assert self.language and self.model and self.seed is not None  # noqa: PT018
         n_topics = None if self.topics == "auto" else self.topics
-        return Recipe(name=self.model, n_topics=n_topics, seed=self.seed, language=self.language, encoder=encoder)
+        guides = parse_guides(self.guides or "")
+        return Recipe(
+            name=self.model, n_topics=n_topics, seed=self.seed, language=self.language, encoder=encoder, guides=guides
+        )
 
     @property
     def for_reading(self) -> "Settings":
         """Only the settings that decide how a file is read."""
-        return Settings(
-            **self.model_dump(include={"language", "date_order", "text_column", "id_column", "date_column"})
-        )
+        return Settings(**self.model_dump(include=READING))
 
     @property
     def columns(self) -> dict[str, str]:

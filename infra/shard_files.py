@@ -45,11 +45,10 @@ def encoded_shards(store: Store, shards: list[Shard]) -> list[EncodedShard]:
 
 
 def aligned(store: Store, shard: Shard, sentences: pa.Table) -> pa.Table:
-    """The shard's `sentences` in the order of its embeddings, which a partial relabelling does not keep."""
-    doc_ids = store.read(shard.files[SEGMENTS.name], ["doc_id"])["doc_id"]
-    if doc_ids.equals(sentences["doc_id"]):
-        return sentences
-    return sentences.take(pc.sort_indices(pc.index_in(sentences["doc_id"], pc.unique(doc_ids))))
+    """The shard's `sentences` in the order of its articles and embeddings, which a partial relabelling loses."""
+    doc_ids = store.peek(shard.files[ARTICLES.name], ["doc_id"])["doc_id"].combine_chunks()
+    places = pc.index_in(sentences["doc_id"], doc_ids).to_numpy()
+    return sentences if (places[1:] >= places[:-1]).all() else sentences.take(places.argsort(kind="stable"))
 
 
 def stored_languages(store: Store, base: Manifest) -> Counter[str]:

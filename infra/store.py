@@ -16,7 +16,17 @@ from sentopic.core.encoding.storage import packed, unpacked
 from sentopic.core.errors import SentopicError, require_known_format
 from sentopic.core.tables import PUBLISHED
 from sentopic.core.topics.saved import TOPICS_FILE
-from sentopic.infra.locations import absolute, address, create, filesystem, modified_at, reaching, renew, s3_error_code
+from sentopic.infra.locations import (
+    absolute,
+    address,
+    create,
+    filesystem,
+    is_s3,
+    modified_at,
+    reaching,
+    renew,
+    s3_error_code,
+)
 from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile, StoredModel
 
 FOLDERS = MANIFESTS, FILES, TABLES, STAGING = "manifests", "files", "tables", "staging"
@@ -135,6 +145,16 @@ class Store:
             return unpacked(pq.ParquetFile(pa.BufferReader(self.read_whole(file))).read(columns))
         except pa.ArrowException as error:
             raise DamagedFile.at(self.address(file.path)) from error
+
+    def peek(self, file: StoredFile, columns: Sequence[str], coded: Sequence[str] = ()) -> pa.Table:
+        """Fetches only these columns, and so cannot check the sum. The `coded` ones come as dictionaries."""
+        address = self.address(file.path)
+        with filesystem(address).open(address) if is_s3(address) else pa.memory_map(address) as source:
+            try:
+                parquet = pq.ParquetFile(source, read_dictionary=coded, pre_buffer=is_s3(address))
+                return unpacked(parquet.read(columns, use_threads=False))
+            except (pa.ArrowException, OSError) as error:
+                raise DamagedFile.at(address) from error
 
     def read_whole(self, file: StoredFile) -> bytes:
         data = self.read_bytes(file.path)

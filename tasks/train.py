@@ -45,6 +45,7 @@ def train_model(
     reencodes: bool,
 ) -> TrainReceipt:
     """`shards` stand for `n_elsewhere` more sentences. If the run `reencodes`, `base` has them as they were."""
+    from sentopic.core.topics.guiding import with_guides_encoded
     from sentopic.core.topics.memory import first_memory
     from sentopic.core.topics.train import refit, train
     from sentopic.core.topics.transfer import transfer
@@ -55,6 +56,7 @@ def train_model(
     past = base and base.model_dump(mode="json", include={"model": {"files"}, "memory": True})
     embeddings = [shard.files[EMBEDDINGS].path for shard in shards if shard.is_trained_on]
     checkpoints = StoredCheckpoints(store, digest(embeddings, recipe.model_dump(), past, leaving.name))
+    recipe = with_guides_encoded(recipe)
     if base:
         previous = load_model(store, base.model)
         remembered = _recall(store, base, previous, leaving).sentences

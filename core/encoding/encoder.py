@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.base.modules import Transformer
 
-from sentopic.core.encoding.identity import EncoderId, identify_encoder
+from sentopic.core.encoding.identity import EncoderId, Encoding, identify_encoder
 from sentopic.core.errors import SentopicError
 from sentopic.core.hardware import best_device, fastest_dtype
 
@@ -130,6 +130,18 @@ def load_encoder(identity: EncoderId) -> Encoder:
     """The encoder, loaded once per process however many threads ask for it."""
     with _loading:
         return _load(identity)
+
+
+def faithful_encoder(encoding: Encoding) -> Encoder:
+    """A store's encoder, if it still gives the embeddings that the store has."""
+    encoder = load_encoder(encoding.encoder)
+    if not encoding.agrees_with(encoder.encode([Encoding.PROBE])[0].tolist()):
+        raise SentopicError(
+            f"{encoding.encoder.name} gives other embeddings than when it filled this store, most likely after an "
+            "upgrade of torch, transformers or sentence-transformers. Go back to the earlier versions, or encode "
+            "everything afresh with `sentopic reencode`."
+        )
+    return encoder
 
 
 @lru_cache(maxsize=2)

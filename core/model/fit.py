@@ -7,6 +7,7 @@ import safetensors.torch
 import torch
 
 from sentopic.core.model.corpus import Sample
+from sentopic.core.model.guidance import Guided
 from sentopic.core.model.partition import partition_documents, partition_sentences
 from sentopic.core.model.presets import Preset
 from sentopic.core.model.repair import repair
@@ -29,7 +30,12 @@ class Checkpoints(Protocol):
 
 @torch.no_grad()
 def fit(
-    sample: Sample, n_topics: int, preset: Preset, seed: int, checkpoints: Checkpoints | None = None
+    sample: Sample,
+    n_topics: int,
+    preset: Preset,
+    seed: int,
+    checkpoints: Checkpoints | None = None,
+    guided: Guided | None = None,
 ) -> tuple[SentenceModel, list[Step]]:
     """Every topic of the model has a sentence of the sample, so it has fewer than `n_topics` if too few differ."""
     n_words, vocabularies = sample.corpus.words.shape[1], sample.corpus.vocabularies
@@ -43,13 +49,15 @@ def fit(
         history, is_finished = [Step(*step) for step in saved["history"].tolist()], bool(saved["is_finished"])
     else:
         partition = partition_documents if preset.starts_from_documents else partition_sentences
-        trainer.begin(partition(sample, n_topics, generator))
+        trainer.begin(guided.rows if guided else partition(sample, n_topics, generator))
         history, is_finished = [], False
 
+    n_guided = len(guided.guides) if guided else 0
     while not is_finished:
         history += [trainer.round() for _ in range(_ROUNDS_PER_STAGE)]
         stage = len(history) // _ROUNDS_PER_STAGE
-        if stage < _MOST_STAGES and (mended := repair(sample, trainer.rows, n_topics, generator)) is not None:
+        mended = repair(sample, trainer.rows, n_topics, generator, n_guided) if stage < _MOST_STAGES else None
+        if mended is not None:
             trainer.begin(mended)
         else:
             is_finished = stage >= _FEWEST_STAGES

@@ -15,10 +15,13 @@ _STARVED = 0.04  # of the mean size
 _MOST_DONORS_TRIED = 5  # for each topic
 
 
-def repair(sample: Sample, rows: Tensor, n_topics: int, generator: torch.Generator) -> Tensor | None:
-    """Better rows for the sample's sentences, or None if there is nothing that a split could mend."""
+def repair(sample: Sample, rows: Tensor, n_topics: int, generator: torch.Generator, n_guided: int = 0) -> Tensor | None:
+    """Better rows for the sample's sentences, or None if there is nothing that a split could mend.
+
+    The first `n_guided` topics are neither dissolved nor split.
+    """
     topics = _Topics(sample, rows.cpu().numpy().copy(), n_topics)
-    untried = np.argsort(-topics.sizes, kind="stable").tolist()
+    untried = [row for row in np.argsort(-topics.sizes, kind="stable").tolist() if row >= n_guided]
     mended = False
     for row in untried[::-1]:
         if (heir := topics.heir(row)) is None:

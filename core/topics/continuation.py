@@ -14,6 +14,7 @@ from sentopic.core.model.partition import choose_topics, partition_documents
 from sentopic.core.model.resume import Way, resume
 from sentopic.core.model.sentence_model import SentenceModel
 from sentopic.core.model.trainer import Step
+from sentopic.core.topics.guiding import guided_births
 from sentopic.core.topics.succession import match, overlaps
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import Training, described
@@ -69,6 +70,8 @@ class Continuation:
         fresh = partition_documents(self._sample, wanted, torch.Generator().manual_seed(self._seed)).cpu().numpy()
         overlap = overlaps(self._model.best_rows(self._sample.batches)[0], fresh, (n_topics, fresh.max() + 1))
         unmatched = sorted(set(np.unique(fresh).tolist()) - set(match(overlap)), key=lambda row: -overlap[:, row].sum())
+        by_row = self._current.registry.by_row  # a guided topic is as broad as its user wants it
+        unmatched = [row for row in unmatched if not by_row[overlap[:, row].argmax()].guide]
         if not unmatched:
             return None
         newcomers = [fresh == row for row in unmatched[: wanted - n_topics]]
@@ -80,8 +83,9 @@ class Continuation:
     ) -> Training:
         inherited = {row: row for row in range(self._model.shape.n_topics)}
         trained = replace(self._current, lexicon=self._lexicon, model=model)
+        guided = guided_births(trained, range(len(inherited), model.shape.n_topics))
         registry, events = described(
-            trained, self._sentences, self._sample, rows, inherited, self._current, keeps_status=True
+            trained, self._sentences, self._sample, rows, inherited, self._current, guided, keeps_status=True
         )
         registry = registry.with_news(event.topic_id for event in events if are_news)
         return Training(replace(trained, registry=registry), events, history, self._sentences)

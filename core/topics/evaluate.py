@@ -35,7 +35,7 @@ def evaluate(sampled: pa.Table, recipe: Recipe, n_sentences: int) -> Scores:
     sample = Sample(lexicon.training_corpus(seen), best_device())
 
     started = time.perf_counter()
-    model, _ = fit_recipe(sample, recipe, n_sentences)
+    model, *_ = fit_recipe(sample, recipe, n_sentences)
     seconds = time.perf_counter() - started
     rival, _ = fit(sample, recipe.n_topics or model.shape.n_topics, model.preset, recipe.seed + 1)
     rows, rival_rows = (fitted.best_rows(sample.batches)[0] for fitted in (model, rival))

@@ -7,6 +7,7 @@ from sentopic.core.errors import SentopicError
 Guides = dict[str, list[str]]  # name -> its descriptions
 
 MOST_GUIDES, LONGEST_NAME, MOST_CHARACTERS = 200, 100, 200_000
+NO_GUIDES = "# none"
 _FORM = "Write a name, a colon and a few words or an example sentence, as in: Oil prices: crude, barrels, OPEC"
 
 
@@ -35,13 +36,23 @@ def parse_guides(text: str) -> Guides:
 
 def format_guides(guides: Mapping[str, str | Iterable[str]]) -> str:
     """The inverse of `parse_guides`."""
+    if not isinstance(guides, Mapping):
+        raise SentopicError('Give the guides by their names, as in {"Oil prices": "crude, barrels, OPEC"}.')
     lines = []
     for name, given in guides.items():
         descriptions = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
         if not all(isinstance(text, str) for text in (name, *descriptions)) or ":" in name:
             raise SentopicError(f"The guide {name!r} needs a name without a colon, and a text or a list of texts.")
         lines += [f'"{_plain(name)}": {_plain(text)}'.strip() for text in descriptions or [""]]
-    return "\n".join(lines)
+    return "\n".join(lines) or NO_GUIDES
+
+
+def require_room(guides: Guides, n_topics: int | str | None) -> None:
+    if isinstance(n_topics, int) and n_topics < len(guides):
+        raise SentopicError(
+            f"There are {len(guides)} guides and only {n_topics} topics, which include theirs. "
+            "Ask for more topics, or for auto."
+        )
 
 
 def checked_name(name: str) -> str:

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from sentopic.core.encoding.identity import EncoderId
 from sentopic.core.model.presets import ModelName
+from sentopic.core.topics.guides import Guides
 
 
 class Recipe(BaseModel, frozen=True):
@@ -12,3 +13,5 @@ class Recipe(BaseModel, frozen=True):
     seed: int
     language: str
     encoder: EncoderId | None  # None when the caller brought the embeddings
+    guides: Guides = {}
+    guide_vectors: dict[str, list[float]] = {}  # their embeddings, once a worker has given them

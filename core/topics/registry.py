@@ -47,6 +47,10 @@ class Topic(Profile, frozen=True):
     merged_into: int | None = None  # such a topic is retired, and yet keeps its row of the model
     guide: str | None = None  # the name of the guide that it answers to
 
+    @property
+    def published_id(self) -> int:
+        return self.topic_id if self.merged_into is None else self.merged_into
+
 
 class Event(BaseModel, frozen=True):
     topic_id: int
@@ -76,7 +80,7 @@ class Registry(BaseModel, frozen=True):
     @property
     def published_ids(self) -> list[int]:
         """The id that the sentences of each row get."""
-        return [topic.topic_id if topic.merged_into is None else topic.merged_into for topic in self.by_row]
+        return [topic.published_id for topic in self.by_row]
 
     @property
     def trending(self) -> list[Topic]:
@@ -110,7 +114,7 @@ class Registry(BaseModel, frozen=True):
             # A topic with no word in the sample is still what it was.
             profile = profiles[row] if profiles[row].description.words else self.topics[ids[row]]
             former = self.topics[ids[row]]
-            curated = {"status": former.status} if former.status in ("hidden", "retired") else {}
+            curated = {"status": former.status} if former.guide or former.status in ("hidden", "retired") else {}
             topics[ids[row]] = former.model_copy(update=dict(profile) | curated)
         successor = self.model_copy(update={"topics": topics, "row_ids": [ids[row] for row in rows]})
 
@@ -145,6 +149,34 @@ class Registry(BaseModel, frozen=True):
             ),
         ]
         return earlier.model_copy(update={"topics": earlier.topics + later}), events
+
+    def waiting(self, guides: Iterable[str]) -> list[str]:
+        """Those that have no topic."""
+        answered = {topic.guide for topic in self.by_row}
+        return [name for name in guides if name not in answered]
+
+    def released(self, homes: Mapping[str, int | None]) -> "Registry":
+        """Given guide -> the id of its topic, with every other topic giving up that guide's name."""
+        labels = {name.lower(): topic_id for name, topic_id in homes.items()}
+        return self.changed({
+            topic.topic_id: {"guide": None, "is_named": False}
+            for topic in self.current
+            if labels.get((topic.guide or topic.label).lower(), topic.topic_id) != topic.topic_id
+        })  # fmt: skip
+
+    def guided(self, names: Mapping[int, str]) -> tuple["Registry", list[int]]:
+        """With these rows named after their guides, and the ids whose labels that changes. A later name stays."""
+        due = {self.published_ids[row]: name for row, name in names.items() if self.by_row[row].guide != name}
+        changes = {
+            topic_id: {
+                "label": name,
+                "is_named": True,
+                "guide": name,
+                "status": "hidden" if self.topics[topic_id].status == "hidden" else "active",
+            }
+            for topic_id, name in due.items()
+        }
+        return self.changed(changes), [n for n, name in due.items() if self.topics[n].label != name]
 
     def with_trends_since(self, day: date | None, topic_ids: Iterable[int]) -> "Registry":
         """With the trends of these topics holding from `day` on, or with None throughout."""

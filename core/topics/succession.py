@@ -1,6 +1,6 @@
 """Which topics of a model fitted afresh are those of the model before it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ def match(overlap: NDArray[np.int64]) -> dict[int, int]:
 
 
 def lasting_ids(topic_model: TopicModel, sentences: pa.Table) -> set[int]:
-    """The topics that a fresh fit must not lose: those that a user has curated, those that came as news, and quiet ones.
+    """The topics that a fresh fit must not lose: curated ones, those that came as news, and quiet ones.
 
     A clustering of everything favours what is large. `sentences` are in order of arrival.
     """
@@ -54,11 +54,15 @@ def lasting_ids(topic_model: TopicModel, sentences: pa.Table) -> set[int]:
 
 
 def inherit(
-    model: SentenceModel, sample: Sample, old_rows: NDArray[np.int64], is_lasting: Sequence[bool]
+    model: SentenceModel,
+    sample: Sample,
+    old_rows: NDArray[np.int64],
+    is_lasting: Sequence[bool],
+    guided: Collection[int] = (),
 ) -> Succession:
     """Match `model` to the `old_rows` of the sample's sentences, of which those that are lasting must stay.
 
-    One that has no match is restored, in place of the smallest new topic.
+    One that has no match is restored, in place of the smallest new topic that is not `guided`.
     """
     overlap = overlaps(old_rows, model.best_rows(sample.batches)[0], (len(is_lasting), model.shape.n_topics))
     inherited = match(overlap)
@@ -69,8 +73,9 @@ def inherit(
     ]
     if not lost:
         return Succession(model, inherited)
-    newcomers = [new for new in np.argsort(overlap.sum(axis=0), kind="stable").tolist() if new not in inherited]
-    kept = sorted([*inherited, *newcomers[len(lost) :]]) or newcomers[-1:]
+    safe = {*inherited, *guided}
+    newcomers = [new for new in np.argsort(overlap.sum(axis=0), kind="stable").tolist() if new not in safe]
+    kept = sorted([*safe, *newcomers[len(lost) :]]) or newcomers[-1:]
     restored, _ = resume(model.keeping(kept), sample, seed=0, newcomers=[old_rows == old for old in lost])
     survivors = {row: inherited[new] for row, new in enumerate(kept) if new in inherited}
     return Succession(restored, survivors | dict(enumerate(lost, len(kept))))

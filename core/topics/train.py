@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import torch
 from numpy.typing import NDArray
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.hardware import best_device
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.fit import Checkpoints, fit
+from sentopic.core.model.guidance import Guided, partition_guided
 from sentopic.core.model.partition import choose_topics, most_topics
 from sentopic.core.model.presets import preset
 from sentopic.core.model.sentence_model import SentenceModel
 from sentopic.core.model.trainer import Step
 from sentopic.core.shards import EncodedShard, document_numbers
 from sentopic.core.topics.describe import Describer
+from sentopic.core.topics.guiding import guided_rows
 from sentopic.core.topics.lexicon import Lexicon
 from sentopic.core.topics.memory import joined
 from sentopic.core.topics.recipe import Recipe
@@ -79,15 +82,18 @@ def train_on(
     """
     lexicon = Lexicon.learn(sentences)
     sample = Sample(lexicon.training_corpus(sentences), best_device())
-    model, history = fit_recipe(
+    model, history, start = fit_recipe(
         sample, recipe.model_copy(update={"n_topics": n_topics or recipe.n_topics}), n_sentences, checkpoints
     )
+    rows = model.best_rows(sample.batches)[0]
     inherited: dict[int, int] = {}
     if previous:
         old_rows = previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)]
-        model, inherited = inherit(model, sample, old_rows, [old in lasting for old in previous.registry.row_ids])
+        is_lasting = [old in lasting for old in previous.registry.row_ids]
+        model, inherited = inherit(model, sample, old_rows, is_lasting, guided_rows(recipe, start, rows))
+        rows = model.best_rows(sample.batches)[0]
     fitted = TopicModel(recipe, lexicon, model, Registry())
-    registry, events = described(fitted, sentences, sample, model.best_rows(sample.batches)[0], inherited, previous)
+    registry, events = described(fitted, sentences, sample, rows, inherited, previous, guided_rows(recipe, start, rows))
     return Training(replace(fitted, registry=registry), events, history, sentences)
 
 
@@ -98,13 +104,18 @@ def described(
     rows: NDArray[np.int64],
     inherited: Mapping[int, int],
     previous: TopicModel | None,
+    guided: Mapping[int, str] = {},
     keeps_status: bool = False,
 ) -> tuple[Registry, list[Event]]:
-    """The registry for `fitted`, which gives `rows` to the `sample` of `sentences`. `inherited` is new -> old row."""
+    """The registry for `fitted`, which gives `rows` to the `sample` of `sentences`.
+
+    `inherited` is new -> old row, and `guided` new row -> the name of its guide.
+    """
     lexicon, n_topics = fitted.lexicon, fitted.model.shape.n_topics
     registry = previous.registry if previous else Registry()
-    by_row = registry.by_row
-    former = {row: registry.topics[topic_id] for row, topic_id in registry.heirs(inherited).items()}
+    by_row, heirs = registry.by_row, registry.heirs(inherited)
+    registry = registry.released({name: heirs.get(row) for row, name in guided.items()})
+    former = {row: registry.topics[topic_id] for row, topic_id in heirs.items()}
     row_of = {topic.topic_id: row for row, topic in former.items()}
     merged = {row: row_of[topic.merged_into] for row, topic in former.items() if topic.merged_into is not None}
     as_published = np.array([merged.get(row, row) for row in range(n_topics)])[rows]
@@ -117,7 +128,9 @@ def described(
     overlap = np.zeros((len(by_row), n_topics), np.int64)
     if previous and not len(inherited) == n_topics == len(by_row):  # only events need it
         overlap = overlaps(previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)], rows, overlap.shape)
-    return registry.succeed(profiles, inherited, overlap)
+    registry, events = registry.succeed(profiles, inherited, overlap)
+    registry, renamed = registry.guided(guided)
+    return registry, events + [Event(topic_id=n, event="renaming") for n in renamed if n in heirs.values()]
 
 
 def redescribed(topic_model: TopicModel, sentences: pa.Table) -> Registry:
@@ -130,7 +143,7 @@ def redescribed(topic_model: TopicModel, sentences: pa.Table) -> Registry:
 
 def fit_recipe(
     sample: Sample, recipe: Recipe, n_sentences: int, checkpoints: Checkpoints | None = None
-) -> tuple[SentenceModel, list[Step]]:
+) -> tuple[SentenceModel, list[Step], Guided | None]:
     """`n_sentences` counts the whole corpus that `sample` stands for."""
     n_topics = recipe.n_topics or choose_topics(sample, n_sentences, recipe.seed)
     if n_topics > len(sample.x):
@@ -138,7 +151,14 @@ def fit_recipe(
             f"There are more topics ({n_topics}) than sentences to learn them from ({len(sample.x)}). "
             "Ask for fewer topics, or add articles."
         )
-    return fit(sample, n_topics, preset(recipe.name, sample.x.shape[1]), recipe.seed, checkpoints)
+    start = None
+    if recipe.guide_vectors:
+        guides = torch.tensor(list(recipe.guide_vectors.values())).to(sample.x)
+        natural = choose_topics(sample, n_sentences, recipe.seed) if recipe.n_topics else n_topics
+        generator = torch.Generator().manual_seed(recipe.seed)
+        start = partition_guided(sample, guides, max(n_topics, natural, len(guides)), recipe.n_topics, generator)
+        n_topics = int(start.rows.max()) + 1
+    return *fit(sample, n_topics, preset(recipe.name, sample.x.shape[1]), recipe.seed, checkpoints, start), start
 
 
 def draw_sample(shards: Sequence[EncodedShard], topic_counts: Sequence[int | None], seed: int) -> pa.Table:

@@ -18,6 +18,7 @@ from sentopic.core.model.novelty import new_subjects
 from sentopic.core.shards import EncodedShard
 from sentopic.core.topics import continuation, lexicon, memory
 from sentopic.core.topics import train as train_module
+from sentopic.core.topics.curation import renamed
 from sentopic.core.topics.gate import judge
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.topic_model import TopicModel
@@ -69,7 +70,7 @@ def either_memory(request, monkeypatch):
 def test_ids_and_names_outlast_a_quiet_spell_a_surge_and_a_birth(name):
     store = Nights([0, 1, 2] * 40, name=name)
     ids = store.ids([0, 1, 2])
-    store.model = replace(store.model, registry=store.model.registry.renamed(ids[0], "My own"))
+    store.model = replace(store.model, registry=renamed(store.model.registry, ids[0], "My own")[0])
     for subjects in [[1, 2] * 30] * 6 + [[2] * 100]:
         night = store.night(subjects)
         assert (night.events, night.reshaped) == ([], [])
@@ -283,7 +284,7 @@ def test_a_first_fit_to_part_of_a_store_holds_out_articles_that_it_has_not_seen(
 )
 def test_a_name_that_would_not_do_is_refused(topic_id, name, message):
     with pytest.raises(SentopicError, match=message):
-        Nights([0, 1, 2] * 5).model.registry.renamed(1, "Taken").renamed(topic_id, name)
+        renamed(renamed(Nights([0, 1, 2] * 5).model.registry, 1, "Taken")[0], topic_id, name)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -1,0 +1,49 @@
+"""Which rows of a model answer to which guides."""
+
+from collections.abc import Collection
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+from torch.nn import functional
+
+from sentopic.core.errors import SentopicError
+from sentopic.core.model.guidance import LEAST_FIT, Guided
+from sentopic.core.topics.recipe import Recipe
+from sentopic.core.topics.succession import match, overlaps
+from sentopic.core.topics.topic_model import TopicModel
+
+
+def with_guides_encoded(recipe: Recipe) -> Recipe:
+    if not recipe.guides:
+        return recipe
+    if recipe.encoder is None:
+        raise SentopicError("Guides must be encoded as the texts were. Name that encoder: SentenceETM(encoder=...).")
+    from sentopic.core.encoding.encoder import load_encoder  # slow to import
+
+    encoder, vectors = load_encoder(recipe.encoder), {}
+    for name, descriptions in recipe.guides.items():
+        embeddings = torch.from_numpy(encoder.encode([f"{name}: {text}" for text in descriptions] or [name]))
+        vectors[name] = functional.normalize(embeddings, dim=1).mean(dim=0).double().numpy().round(5).tolist()
+    return recipe.model_copy(update={"guide_vectors": vectors})
+
+
+def guided_rows(recipe: Recipe, start: Guided | None, rows: NDArray[np.int64]) -> dict[int, str]:
+    """Row -> guide, for a model that began with `start` and now gives the same sentences `rows`."""
+    if start is None:
+        return {}
+    first_rows, names = start.rows.cpu().numpy(), list(recipe.guide_vectors)
+    origins = match(overlaps(first_rows, rows, (first_rows.max() + 1, rows.max() + 1)))
+    return {row: names[start.guides[origin]] for row, origin in origins.items() if origin < len(start.guides)}
+
+
+def guided_births(topic_model: TopicModel, born: Collection[int]) -> dict[int, str]:
+    """Row -> guide, for the new rows that a guide has been waiting for."""
+    model, vectors, rows = topic_model.model, topic_model.recipe.guide_vectors, list(born)
+    if not (rows and (waiting := topic_model.registry.waiting(vectors))):
+        return {}
+    guides = torch.tensor([vectors[name] for name in waiting]).to(model.centre) - model.centre
+    fits = torch.cosine_similarity(model.gaussians.means[rows, None], guides, dim=2).cpu().numpy()
+    pairs = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
+    return {rows[row]: waiting[guide] for row, guide in pairs if fits[row, guide] >= LEAST_FIT}

@@ -1,0 +1,75 @@
+"""`sentopic search`: an exact search of the stored embeddings, shard by shard."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import get_args
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sentopic.core.analysis import nearness
+from sentopic.core.analysis.nearness import Unit
+from sentopic.core.analysis.period import Day
+from sentopic.core.analysis.selection import Selection, Where
+from sentopic.core.errors import SentopicError
+from sentopic.infra.manifest import Shard
+from sentopic.infra.search.hits import described, topic_hits
+from sentopic.infra.search.scope import Scope, find_article
+from sentopic.infra.selection import for_questions
+from sentopic.infra.snapshot import Snapshot
+from sentopic.infra.threads import in_threads
+
+_MOST_RESULTS, _LONGEST_QUERY = 10_000, 100_000
+_SPARE = 2000  # per shard, for the repeats among the nearest
+
+
+def search(
+    store: str | PathLike[str],
+    text: str | None = None,
+    *,
+    like: str | None = None,
+    unit: Unit | None = None,
+    limit: int = 10,
+    since: Day = None,
+    until: Day = None,
+    topics: int | Iterable[int] | None = None,
+    where: Where | None = None,
+) -> pa.Table:
+    """What `sentopic search` does: the sentences nearest to `text`, or the articles nearest to the article `like`."""
+    unit = unit or ("article" if like else "sentence")
+    if bool(text and text.strip()) == bool(like):
+        raise SentopicError("Give either a text to search for, or an article with --like.")
+    if len(text or "") > _LONGEST_QUERY:
+        raise SentopicError(f"A text to search for has at most {_LONGEST_QUERY:,} characters.")
+    if unit not in get_args(Unit):
+        raise SentopicError(f"The unit is one of {', '.join(get_args(Unit))}, and not {unit!r}.")
+    if not 0 < limit <= _MOST_RESULTS:
+        raise SentopicError(f"The limit is a number from 1 to {_MOST_RESULTS:,}.")
+    snapshot = for_questions(Snapshot.of(store))
+    article = find_article(snapshot, like) if like else None
+    scope = Scope(snapshot, Selection.of(since, until, where), topics, but=article.story if article else None)
+    query = article.embedding if article else _encoded(snapshot, text or "")
+    query = query / max(float(np.linalg.norm(query)), 1e-12)
+    calls = [{"shard": shard} for shard in scope.shards]
+
+    def nearest(shard: Shard) -> pa.Table:
+        found = nearness.nearest(*scope.read(shard), query, unit, limit + _SPARE)
+        return found.append_column("shard", pa.repeat(shard.name, len(found)))
+
+    def by_topic(shard: Shard) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        sentences, codes, is_wanted = scope.read(shard)
+        topic_of, n_topics = sentences["topic_id"].to_numpy()[is_wanted], len(snapshot.registry.topics)
+        return np.bincount(topic_of, minlength=n_topics), nearness.sums(codes[is_wanted], topic_of, n_topics)
+
+    if unit == "topic":
+        return topic_hits(snapshot.registry, in_threads(by_topic, calls), query)[:limit]
+    return described(snapshot, scope, in_threads(nearest, calls), unit, limit)
+
+
+def _encoded(snapshot: Snapshot, text: str) -> NDArray[np.float32]:
+    from sentopic.core.encoding.encoder import faithful_encoder  # --like needs no torch
+    from sentopic.core.text.clean import printable
+
+    embedding: NDArray[np.float32] = faithful_encoder(snapshot.manifest.encoding).encode([printable(text)])[0]
+    return embedding

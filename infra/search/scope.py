@@ -1,0 +1,101 @@
+"""The sentences that a search looks at."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sentopic.core.analysis.nearness import sums
+from sentopic.core.analysis.selection import Fields, Selection
+from sentopic.core.encoding.storage import as_matrix
+from sentopic.core.errors import SentopicError
+from sentopic.core.query import literal
+from sentopic.core.shards import EMBEDDINGS
+from sentopic.core.tables import SENTENCES
+from sentopic.infra.manifest import Shard
+from sentopic.infra.selection import articles_for
+from sentopic.infra.shard_files import aligned
+from sentopic.infra.snapshot import Snapshot
+
+_EVERYTHING = Selection(None, None, {})
+
+
+class Scope:
+    """An exact copy has no embeddings. Where only a copy is selected, its original is searched in its place."""
+
+    def __init__(
+        self, snapshot: Snapshot, selection: Selection, topics: int | Iterable[int] | None, but: str | None = None
+    ) -> None:
+        """`but` is the first article of a story to leave out."""
+        self._store, registry = snapshot.store, snapshot.registry
+        if topics is None:
+            self._topic_ids = [topic.topic_id for topic in registry.topics if topic.status != "hidden"]
+        else:
+            asked = map(registry.topic, topics if isinstance(topics, Iterable) else [topics])
+            self._topic_ids = [topic.published_id for topic in asked]
+        self.shards = [shard for shard in snapshot.manifest.shards if not shard.copies_of]
+        self._selected: pa.Table | None = None
+        if selection or but:
+            self._selected = _selected(snapshot, selection, but)
+            names = set(self._selected["shard"].unique().to_pylist())
+            names.update(*(shard.copies_of for shard in snapshot.manifest.shards if shard.name in names))
+            self.shards = [shard for shard in self.shards if shard.name in names]
+
+    def read(self, shard: Shard) -> tuple[pa.Table, NDArray[np.int8], NDArray[np.bool_]]:
+        """Its sentences without their text, their embeddings, and which of them are in scope."""
+        columns = ["doc_id", "sentence_index", "topic_id", "is_boilerplate"]
+        sentences = aligned(self._store, shard, self._store.peek(shard.files[SENTENCES.name], columns))
+        is_wanted = np.isin(sentences["topic_id"], self._topic_ids) & ~np.asarray(sentences["is_boilerplate"])
+        if self._selected is not None:
+            firsts = np.asarray(sentences["sentence_index"]) == 0
+            is_selected = pc.is_in(
+                self._selected["encoded"], (doc_ids := sentences["doc_id"].filter(firsts)).combine_chunks()
+            )
+            own = self._selected["encoded"].filter(is_selected).combine_chunks()
+            is_wanted &= np.asarray(pc.is_in(doc_ids, own))[np.cumsum(firsts) - 1]
+        return sentences, as_matrix(self._store.peek(shard.files[EMBEDDINGS], ["embedding"])["embedding"]), is_wanted
+
+    def shown(self, hits: pa.Table) -> pa.Table:
+        """With the selected copy, and its shard, in place of each original that stood in for one."""
+        if self._selected is None:
+            return hits
+        rows = pc.index_in(hits["doc_id"], self._selected["encoded"].combine_chunks())
+        for name in ("doc_id", "shard"):
+            hits = hits.drop_columns(name).append_column(name, self._selected[name].take(rows))
+        return hits
+
+
+class Article(NamedTuple):
+    story: str  # the doc_id of its first article
+    embedding: NDArray[np.float32]
+
+
+def find_article(snapshot: Snapshot, name: str) -> Article:
+    with articles_for(snapshot, _EVERYTHING) as database:
+        query = (
+            "SELECT doc_id, coalesce(duplicate_of, doc_id) FROM articles WHERE ? IN (doc_id, source_id, url) ORDER BY 1"
+        )
+        found = database.execute(query, [name]).fetchall()
+    if not found:
+        raise SentopicError(f"No article has the doc_id, source_id or url {name!r}.")
+    if len({story for _, story in found}) > 1:
+        examples = ", ".join(doc_id for doc_id, _ in found[:5])
+        raise SentopicError(f"{len(found):,} articles answer to {name!r}. Give the doc_id of one, such as {examples}.")
+    scope = Scope(snapshot, Selection.of(None, None, {"doc_id": found[0][0]}), range(len(snapshot.registry.topics)))
+    codes = np.concatenate([codes[is_wanted] for _, codes, is_wanted in map(scope.read, scope.shards)])
+    if not len(codes):
+        raise SentopicError(f"The article {name!r} is all boilerplate, so nothing is like it.")
+    return Article(found[0][1], sums(codes, np.zeros(len(codes), np.int64), 1)[0])
+
+
+def _selected(snapshot: Snapshot, selection: Selection, but: str | None) -> pa.Table:
+    """For each encoded article that is selected or has a copy that is, the one to show."""
+    with articles_for(snapshot, selection) as database:
+        return database.sql(f"""
+            SELECT DISTINCT ON (encoded) coalesce(copy_of, doc_id) AS encoded, doc_id, shard FROM articles
+            WHERE {selection.condition(Fields(database))} AND coalesce(duplicate_of, doc_id) != {literal(but or "")}
+            ORDER BY encoded, copy_of IS NOT NULL, published_at, doc_id
+        """).to_arrow_table()

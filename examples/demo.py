@@ -46,6 +46,8 @@ def main(folder: Path) -> None:
     sentopic("topics", "--store", store)
     print("A query to try: on which days did one topic fill the news?")
     sentopic("sql", "--store", store, QUERY)
+    print("Last, the report. Open it in a browser: it needs no connection.")
+    sentopic("report", "--store", store, "--out", str(folder / "report.html"))
     print(f"That took {time.monotonic() - started:.0f} s. The tables are described in docs/tables.md.")
 
 

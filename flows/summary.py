@@ -53,6 +53,7 @@ class RunSummary:
     mlflow_location: str | None = None
     mlflow_model_uri: str | None = None
     mlflow_url: str | None = None  # of the run's page, if MLflow is a server
+    report_url: str | None = None  # its page in MLflow, or without a server its file
 
     def with_findings(self, registry: Registry, events: list[Event], survey: Survey) -> "RunSummary":
         born, retired = (
@@ -76,7 +77,9 @@ class RunSummary:
     def followed_by(self, later: "RunSummary") -> "RunSummary":
         """Of a backfill's runs together."""
         sums = {name: value + getattr(later, name) for name, value in vars(self).items() if name.startswith("n_")}
-        return replace(self, **sums, model_version=later.model_version, seconds=later.seconds)
+        return replace(
+            self, **sums, model_version=later.model_version, seconds=later.seconds, report_url=later.report_url
+        )
 
     def figures(self) -> dict[str, float]:
         figures = {
@@ -98,6 +101,8 @@ class RunSummary:
         lines.append("Seconds: " + ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in self.seconds.items()) + ".")
         if self.mlflow_model_uri:
             lines.append(f"MLflow: {self.mlflow_model_uri} in {self.mlflow_url or self.mlflow_location}")
+        if self.report_url:
+            lines.append(f"Report: {self.report_url}")
         return lines
 
     def _input_lines(self) -> list[str]:

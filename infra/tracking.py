@@ -18,7 +18,9 @@ from sentopic.core.topics.metrics import diversity
 from sentopic.core.topics.saved import CARD_FILE, WEIGHTS_FILE, write_folder
 from sentopic.core.topics.scores import Scores, plot
 from sentopic.infra.environment import disable_telemetry, home, set_defaults
+from sentopic.infra.logged_reports import LoggedReports
 from sentopic.infra.manifest import Manifest
+from sentopic.infra.reporting.file import REPORT_FILE
 from sentopic.infra.store import Store
 
 CHAMPION = "champion"
@@ -54,6 +56,10 @@ class TrackedRun:
         self.run_id: str = self._run.run_id
         self.url = _run_page(uri or "", experiment, self.run_id)
         self.model_uri = f"models:/{self._name}@{CHAMPION}"
+        self.reports = LoggedReports(self._client, experiment, store)
+        self.report_url = (
+            f"{self.url}/artifacts/{REPORT_FILE}" if self.url else f"{self._run.artifact_uri}/{REPORT_FILE}"
+        )
 
     def log(self, manifest: Manifest, figures: Mapping[str, float], history: Sequence[Mapping[str, float]]) -> None:
         """Record a published run, and point the alias at the store's model."""

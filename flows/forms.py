@@ -29,6 +29,14 @@ StoreAddress = Annotated[
     str, labelled("Store", "The absolute path or s3:// prefix that holds the results.", **_LOCATION)
 ]
 GivenSettings = Annotated[Settings, labelled("Settings", str(Settings.__doc__), default={})]
+ThenLoad = Annotated[
+    bool,
+    labelled(
+        "Load",
+        "End by bringing the SQL database up to date: that of the worker's SENTOPIC_DATABASE_URL, or else of the Secret "
+        "block sentopic-database-url.",
+    ),
+]
 Scheduler = Annotated[
     OptionalText,
     labelled("Dask scheduler", "An address such as tcp://dask:8786. If empty, the run starts a local cluster."),

@@ -34,13 +34,14 @@ def run(
     *,
     refit: bool = False,
     scheduler: str | None = None,
+    load: bool = False,
     **settings: Any,
 ) -> RunSummary:
     """What `sentopic run` does. `settings` are its options, such as `topics=20` or `text_column="body"`."""
     given = _validated(settings)
     # Checked before Prefect sees them, because it keeps parameters for ever.
     locations, target = _absolute(sources), absolute(store)
-    return _start("run", "run_flow", locations, target, given, refit, scheduler)
+    return _start("run", "run_flow", locations, target, given, refit, scheduler, load)
 
 
 def backfill(
@@ -58,14 +59,16 @@ def backfill(
     return _start("backfill", "backfill_flow", _absolute(sources), absolute(store), given, slice_size, scheduler)
 
 
-def relabel(store: Location, *, scheduler: str | None = None) -> RunSummary:
+def relabel(store: Location, *, scheduler: str | None = None, load: bool = False) -> RunSummary:
     """What `sentopic relabel` does: label all stored sentences with the current model. Nothing is encoded."""
-    return _start("run", "relabel_flow", _existing(store), scheduler)
+    return _start("run", "relabel_flow", _existing(store), scheduler, load)
 
 
-def reencode(store: Location, encoder: str | None = None, *, scheduler: str | None = None) -> RunSummary:
+def reencode(
+    store: Location, encoder: str | None = None, *, scheduler: str | None = None, load: bool = False
+) -> RunSummary:
     """What `sentopic reencode` does: encode every sentence afresh, and refit. Topics keep their ids and names."""
-    return _start("run", "reencode_flow", _existing(store), encoder, scheduler)
+    return _start("run", "reencode_flow", _existing(store), encoder, scheduler, load)
 
 
 def rollback(store: Location, run_id: str | None = None, *, scheduler: str | None = None) -> RunSummary:

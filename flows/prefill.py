@@ -7,7 +7,7 @@ from sentopic.core.errors import SentopicError
 from sentopic.infra.dated_sources import fixed_folder, is_dated
 from sentopic.infra.locations import require_absolute
 
-SOURCE, STORE, SCHEDULER = "SENTOPIC_SOURCE", "SENTOPIC_STORE", "SENTOPIC_SCHEDULER"
+SOURCE, STORE, SCHEDULER, LOAD = "SENTOPIC_SOURCE", "SENTOPIC_STORE", "SENTOPIC_SCHEDULER", "SENTOPIC_LOAD"
 
 
 def from_environment(environment: Mapping[str, str] = os.environ) -> dict[str, object]:
@@ -16,10 +16,12 @@ def from_environment(environment: Mapping[str, str] = os.environ) -> dict[str, o
     store = environment.get(STORE)
     if sources and not store:
         raise SentopicError(f"The sources need a store: set {STORE}, or give `sentopic serve` a --store.")
+    if (load := environment.get(LOAD, "").lower() or "false") not in ("true", "false"):
+        raise SentopicError(f"{LOAD} is true or false. The database's address goes in SENTOPIC_DATABASE_URL.")
     fields = {
         STORE: store and require_absolute(store),
         SOURCE: sources,
         f"{SOURCE}_UNDATED": [fixed_folder(source) if is_dated(source) else source for source in sources],
     }
     filled = {name: value for name, value in fields.items() if value}  # Prefect leaves the others empty
-    return {**filled, SCHEDULER: environment.get(SCHEDULER, ""), "has_nights": bool(sources)}
+    return {**filled, SCHEDULER: environment.get(SCHEDULER, ""), LOAD: load == "true", "has_nights": bool(sources)}

@@ -7,7 +7,8 @@ from prefect import flow
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import Encoding, identify_encoder
 from sentopic.core.errors import SentopicError
-from sentopic.flows.forms import GivenSettings, Locations, OptionalText, Scheduler, StoreAddress, labelled
+from sentopic.flows.forms import GivenSettings, Locations, OptionalText, Scheduler, StoreAddress, ThenLoad, labelled
+from sentopic.flows.loading import then_load
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan, make_plan
 from sentopic.flows.stages import Stages
@@ -32,25 +33,28 @@ def run_flow(
         bool, labelled("Refit", "Train afresh on all articles and relabel them. Similar topics keep their ids.")
     ] = False,
     scheduler: Scheduler = None,
+    load: ThenLoad = False,
 ) -> RunSummary:
     """Give every sentence of the new articles a topic, and publish the tables."""
     sources = [require_absolute(source) for source in sources]
-    with operating(store, scheduler) as stages:
+    with then_load(store, load), operating(store, scheduler) as stages:
         return conclude(stages, carry_out(stages, lambda: make_plan(sources, stages.store, settings, refit)))
 
 
 @flow(name="sentopic-refit", persist_result=False)
-def refit_flow(store: StoreAddress, settings: GivenSettings = UNSET, scheduler: Scheduler = None) -> RunSummary:
+def refit_flow(
+    store: StoreAddress, settings: GivenSettings = UNSET, scheduler: Scheduler = None, load: ThenLoad = False
+) -> RunSummary:
     """Train afresh on all stored articles and relabel them. Similar topics keep their ids and names."""
-    with operating(store, scheduler) as stages:
+    with then_load(store, load), operating(store, scheduler) as stages:
         stages.store.published()
         return conclude(stages, carry_out(stages, lambda: make_plan([], stages.store, settings, refit=True)))
 
 
 @flow(name="sentopic-relabel", persist_result=False)
-def relabel_flow(store: StoreAddress, scheduler: Scheduler = None) -> RunSummary:
+def relabel_flow(store: StoreAddress, scheduler: Scheduler = None, load: ThenLoad = False) -> RunSummary:
     """Label all stored sentences with the current model, so that every trend holds throughout."""
-    with operating(store, scheduler) as stages:
+    with then_load(store, load), operating(store, scheduler) as stages:
         return conclude(stages, carry_out(stages, lambda: Plan.changing(stages.store.published(), "relabel")))
 
 
@@ -61,9 +65,10 @@ def reencode_flow(
         OptionalText, labelled("Encoder", "A sentence-transformers model, by name or folder. If empty, the store's.")
     ] = None,
     scheduler: Scheduler = None,
+    load: ThenLoad = False,
 ) -> RunSummary:
     """Encode every stored sentence afresh, and refit. Topics keep their ids and names."""
-    with operating(store, scheduler) as stages:
+    with then_load(store, load), operating(store, scheduler) as stages:
         summary = carry_out(stages, lambda: _plan_reencoding(stages, encoder))
         idle = "The encoder gives the embeddings that the store has. The store is as it was."
         return conclude(stages, summary, None if summary.published else idle)

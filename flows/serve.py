@@ -29,6 +29,7 @@ def serve(
     port: int = 4200,
     mlflow_port: int = 5000,
     scheduler: str | None = None,
+    load: bool = False,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. Nights are scheduled only if there are sources and a store."""
     disable_telemetry()
@@ -36,6 +37,7 @@ def serve(
         prefill.SOURCE: "\n".join(map(absolute, sources)),
         prefill.STORE: store and absolute(store),
         prefill.SCHEDULER: scheduler,
+        prefill.LOAD: "true" if load else None,
     }
     prefect, mlflow = f"http://{_HOST}:{port}", f"http://{_HOST}:{mlflow_port}"
     environment = os.environ | _settings(prefect, mlflow) | {name: value for name, value in given.items() if value}

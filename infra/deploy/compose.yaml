@@ -134,6 +134,7 @@ services:
       SENTOPIC_SOURCE: ${SENTOPIC_SOURCE:-s3://news/incoming}
       SENTOPIC_STORE: &store ${SENTOPIC_STORE:-s3://news/topics}
       SENTOPIC_SCHEDULER: tcp://dask:8786
+      SENTOPIC_LOAD: ${SENTOPIC_LOAD:-false}
     depends_on:
       prefect: { condition: service_healthy }
 
@@ -146,6 +147,8 @@ services:
       PREFECT_WORKER_WEBSERVER_HOST: 127.0.0.1
       PREFECT_WORKER_WEBSERVER_PORT: 8080
       SENTOPIC_STORE: *store # for commands run in this container
+      SENTOPIC_DATABASE_URL: ${SENTOPIC_DATABASE_URL:-}
+      SENTOPIC_DATABASE_SCHEMA: ${SENTOPIC_DATABASE_SCHEMA:-}
     volumes: ["encoders:/home/sentopic/.cache/huggingface"]
     expose: [8080]
     depends_on:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.json_values import to_json
+from sentopic.core.spreadsheet import inert
 
 _MOST_TABLE_ROWS = 1000
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
@@ -73,8 +74,8 @@ def print_table(table: pa.Table) -> None:
 
 def print_csv(table: pa.Table) -> None:
     writer = csv.writer(sys.stdout)
-    writer.writerow(map(_inert, table.column_names))
-    writer.writerows(map(_inert, row) for row in _rows(table))
+    writer.writerow(map(inert, table.column_names))
+    writer.writerows(map(inert, row) for row in _rows(table))
 
 
 def print_json(table: pa.Table) -> None:
@@ -101,8 +102,3 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         value = round(value, 4) if abs(value) >= 0.01 else float(f"{value:.3g}")
     return "" if value is None else _CONTROLS.sub(" ", str(value))
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def add_to(commands: Commands) -> None:
     run = commands.add(
-        _run, "Give the sentences of new articles their topics.", with_store, _with_cluster, _with_sources
+        _run, "Give the sentences of new articles their topics.", with_store, _with_cluster, _with_load, _with_sources
     )
     run.add_argument("--refit", action="store_true", help="Train afresh on all articles, and relabel them.")
 
@@ -38,7 +38,7 @@ def add_to(commands: Commands) -> None:
     sweep.add_argument("--seed", help="The seed for training. Default: the store's.")
     sweep.add_argument("--plot", metavar="FILE", help="Also save the plot here, as .png, .svg or .pdf.")
 
-    commands.add(_relabel, "Label all stored sentences with the current model.", with_store, _with_cluster)
+    commands.add(_relabel, "Label all stored sentences with the current model.", with_store, _with_cluster, _with_load)
 
     backfill = commands.add(
         _backfill, "Take in years of archive, in slices, newest first.", with_store, _with_cluster, _with_sources
@@ -48,7 +48,7 @@ def add_to(commands: Commands) -> None:
     )
 
     reencode = commands.add(
-        _reencode, "Encode every sentence afresh. Topics keep their ids.", with_store, _with_cluster
+        _reencode, "Encode every sentence afresh. Topics keep their ids.", with_store, _with_cluster, _with_load
     )
     reencode.add_argument("--encoder", help="By name or folder. Default: the store's, as it is today.")
 
@@ -68,7 +68,7 @@ def add_to(commands: Commands) -> None:
     forget.add_argument("--with-copies", action="store_true", help="Also remove every other article of its story.")
 
     serve = commands.add(
-        _serve, "Start the Prefect UI with the deployments, a worker, and the MLflow UI.", _with_cluster
+        _serve, "Start the Prefect UI with the deployments, a worker, and the MLflow UI.", _with_cluster, _with_load
     )
     serve.add_argument("sources", nargs="*", metavar="SOURCE", help="With a store, what the nightly schedule reads.")
     serve.add_argument("--store", default=default_store(), help="For the forms. Default: $SENTOPIC_STORE.")
@@ -78,6 +78,10 @@ def add_to(commands: Commands) -> None:
 
 def _with_cluster(parser: ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler to use instead of local workers.")
+
+
+def _with_load(parser: ArgumentParser) -> None:
+    parser.add_argument("--load", action="store_true", help="End each run by loading into $SENTOPIC_DATABASE_URL.")
 
 
 def _with_sources(parser: ArgumentParser) -> None:
@@ -93,7 +97,7 @@ def _with_sources(parser: ArgumentParser) -> None:
 
 
 def _run(options: Namespace) -> None:
-    _launch(sentopic.run, options, "sources", "refit", *Settings.model_fields)
+    _launch(sentopic.run, options, "sources", "refit", "load", *Settings.model_fields)
 
 
 def _backfill(options: Namespace) -> None:
@@ -101,11 +105,11 @@ def _backfill(options: Namespace) -> None:
 
 
 def _relabel(options: Namespace) -> None:
-    _launch(sentopic.relabel, options)
+    _launch(sentopic.relabel, options, "load")
 
 
 def _reencode(options: Namespace) -> None:
-    _launch(sentopic.reencode, options, "encoder")
+    _launch(sentopic.reencode, options, "encoder", "load")
 
 
 def _rollback(options: Namespace) -> None:
@@ -124,7 +128,7 @@ def _serve(options: Namespace) -> None:
     show_progress()
     from sentopic.flows.serve import serve
 
-    serve(**chosen(options, "sources", "store", "port", "mlflow_port", "scheduler"))
+    serve(**chosen(options, "sources", "store", "port", "mlflow_port", "scheduler", "load"))
 
 
 def _status(options: Namespace) -> None:

@@ -1,0 +1,103 @@
+"""The rows that `load` and `export` take from a snapshot, a file at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import date
+from os import PathLike
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentopic.core.digest import digest
+from sentopic.core.errors import SentopicError
+from sentopic.core.handover import handed_over, quoting_columns, without_text
+from sentopic.core.tables import DOCUMENTS, Table
+from sentopic.infra.manifest import Shard, StoredFile
+from sentopic.infra.snapshot import Snapshot
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Selection:
+    since: date | None = None
+    with_text: bool = True
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a selection takes from one file."""
+
+    table: Table
+    file: StoredFile
+    selection: Selection  # only as far as it bears on this table
+    documents: StoredFile | None = None  # those of its shard, if their dates decide
+
+    @property
+    def name(self) -> str:
+        """Equal names mean equal rows, in whichever store."""
+        files = [file.model_dump() for file in (self.file, self.documents) if file]
+        return digest(files, str(self.selection.since), self.selection.with_text)
+
+
+class Extract:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot.current
+        self._recent: dict[StoredFile, dict[date, pa.Array]] = {}
+
+    def parts(self, table: Table, selection: Selection) -> list[Part]:
+        """`since` cuts the tables of articles and of days. The others describe the whole archive."""
+        manifest, since = self._snapshot.manifest, selection.since
+        with_text = selection.with_text or not quoting_columns(table)
+        if files := manifest.tables.get(table.name):
+            return [Part(table, file, Selection(since if "day" in table.key else None, with_text)) for file in files]
+        return [
+            Part(table, shard.files[table.name], Selection(since, with_text), since and shard.files[DOCUMENTS.name])
+            for shard in manifest.shards
+            if table.name in shard.files and (since is None or _may_reach(shard, since))
+        ]
+
+    def rows(self, parts: Sequence[Part]) -> Iterator[pa.Table]:
+        """Of each in turn. The next is fetched while the caller writes the last."""
+        with ThreadPoolExecutor(1) as reader:
+            ahead = [reader.submit(self._read, part) for part in parts[:1]]
+            for part in parts[1:]:
+                ahead.append(reader.submit(self._read, part))
+                yield ahead.pop(0).result()
+            yield from (last.result() for last in ahead)
+
+    def _read(self, part: Part) -> pa.Table:
+        rows = self._snapshot.store.read(part.file)
+        if since := part.selection.since:
+            is_due = (
+                pc.field("doc_id").isin(self._ids(part.documents, since))
+                if part.documents
+                else pc.field("day") >= since
+            )
+            rows = rows.filter(is_due)
+        return handed_over(part.table).conform(rows if part.selection.with_text else without_text(part.table, rows))
+
+    def _ids(self, documents: StoredFile, since: date) -> pa.Array:
+        known = self._recent.setdefault(documents, {})
+        if since not in known:
+            dated = self._snapshot.store.read(documents, ["doc_id", "published_at"])
+            known[since] = dated.filter(pc.field("published_at").cast(pa.date32()) >= since)["doc_id"].combine_chunks()
+        return known[since]
+
+
+def _may_reach(shard: Shard, since: date) -> bool:
+    return shard.latest.has_future or (shard.latest.dated is not None and shard.latest.dated >= since)
+
+
+def from_last_run(store: str | PathLike[str], work: Callable[[Snapshot], Outcome]) -> Outcome:
+    """`forget` removes files at once, so `work` may have to start again on the run that it published."""
+    while True:
+        snapshot = Snapshot.of(store)
+        try:
+            return work(snapshot)
+        except FileNotFoundError as error:
+            if snapshot.store.head_number() == snapshot.manifest.number:
+                advice = "Mend the store with `sentopic verify --repair`."
+                raise SentopicError(f"Cannot find {error.filename or error}. {advice}") from error

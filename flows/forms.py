@@ -33,8 +33,8 @@ ThenLoad = Annotated[
     bool,
     labelled(
         "Load",
-        "End by bringing the SQL database up to date: that of the worker's SENTOPIC_DATABASE_URL, or else of the Secret "
-        "block sentopic-database-url.",
+        "End by bringing the SQL database up to date: that of the worker's SENTOPIC_DATABASE_URL, or else of the "
+        "Secret block sentopic-database-url.",
     ),
 ]
 Scheduler = Annotated[

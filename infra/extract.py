@@ -53,8 +53,9 @@ class Extract:
         with_text = selection.with_text or not quoting_columns(table)
         if files := manifest.tables.get(table.name):
             return [Part(table, file, Selection(since if "day" in table.key else None, with_text)) for file in files]
+        cut = Selection(since, with_text)
         return [
-            Part(table, shard.files[table.name], Selection(since, with_text), since and shard.files[DOCUMENTS.name])
+            Part(table, shard.files[table.name], cut, shard.files[DOCUMENTS.name] if since else None)
             for shard in manifest.shards
             if table.name in shard.files and (since is None or _may_reach(shard, since))
         ]

@@ -30,7 +30,7 @@ class Changes:
 def unit_of(table: Table) -> Column:
     """The rows that share a value of this column always lie in one file: those of an article, a day or a run."""
     name = "doc_id" if "doc_id" in table.key else (table.key or table.schema.names)[0]
-    return table.columns[table.schema.names.index(name)]
+    return next(column for column in table.columns if column.name == name)
 
 
 def indexable(rows: pa.Table) -> pa.Table:

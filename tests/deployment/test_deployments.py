@@ -8,10 +8,11 @@ import pytest
 from sentopic import Results
 
 from newsroom import articles, json_lines
+from databases import assert_holds
 from processes import command, program, running
 from served import Prefect
 
-NAMES = {"nightly", "backfill", "refit", "relabel", "reencode", "sweep", "rollback", "verify", "forget"}
+NAMES = {"nightly", "backfill", "refit", "relabel", "reencode", "sweep", "rollback", "verify", "forget", "load"}
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_every_deployment_runs_on_a_worker(prefect, scheduler, store, tmp_path):
     news, archive = tmp_path / "news.jsonl", tmp_path / "archive.jsonl"
     news.write_text(json_lines(articles(2, start=100)))
     archive.write_text(json_lines(articles(3, start=200)))
-    deploy(SENTOPIC_SOURCE=str(news), SENTOPIC_STORE=str(store), SENTOPIC_SCHEDULER=scheduler)
+    deploy(SENTOPIC_SOURCE=str(news), SENTOPIC_STORE=str(store), SENTOPIC_SCHEDULER=scheduler, SENTOPIC_LOAD="true")
     prefect.request("POST", f"deployments/{prefect.deployments()['nightly']['id']}/pause_deployment")  # it may be 02:00
     steps = [  # with the numbers of articles and of published runs after each
         ("nightly", {}, 64, 2),
@@ -58,14 +59,21 @@ def test_every_deployment_runs_on_a_worker(prefect, scheduler, store, tmp_path):
         ("reencode", {}, 64, 7),
         ("verify", {}, 64, 7),
         ("sweep", {"topics": [2]}, 64, 7),
+        ("load", {}, 64, 7),
     ]
     assert {name for name, *_ in steps} == prefect.deployments().keys() == NAMES
 
-    worker = ["env", "PREFECT_WORKER_QUERY_SECONDS=1", program("prefect"), "worker", "start", "--pool", "sentopic"]
+    database, loading = tmp_path / "news.duckdb", {"nightly", "refit", "relabel", "reencode", "load"}
+    variables = "PREFECT_WORKER_QUERY_SECONDS=1", f"SENTOPIC_DATABASE_URL={database}"
+    worker = ["env", *variables, program("prefect"), "worker", "start", "--pool", "sentopic"]
     with running(tmp_path, *worker):
         for name, parameters, *expected in steps:
             run_id = prefect.start(name, **parameters).raise_for_status().json()["id"]
             assert prefect.outcome(run_id) == ("Completed", None), name
             assert [len(Results(store).sql(f"FROM {table}")) for table in ("documents", "runs")] == expected, name
             keys = {artifact["key"] for artifact in prefect.find("artifacts", flow_runs={"id": {"any_": [run_id]}})}
-            assert keys == {"sentopic-progress", "sentopic-sweep" if name == "sweep" else "sentopic-summary"}, name
+            shown = {"sentopic-progress", "sentopic-sweep" if name == "sweep" else "sentopic-summary"}
+            assert keys - {"sentopic-load"} == (set() if name == "load" else shown), name
+            assert ("sentopic-load" in keys) == (name in loading), name
+            if name in loading:
+                assert_holds(database, store)

@@ -37,3 +37,11 @@ def test_bad_options(options, message):
 def test_prefect_deploy_takes_no_relative_path_and_no_keys(variable, address, message):
     with pytest.raises(SentopicError, match=message):
         from_environment({"SENTOPIC_SOURCE": "/news", "SENTOPIC_STORE": "/topics", variable: address})
+
+
+def test_the_forms_load_only_if_asked_to():
+    assert from_environment({"SENTOPIC_DATABASE_URL": "/news.duckdb"})["SENTOPIC_LOAD"] is False
+    assert from_environment({"SENTOPIC_LOAD": "true"})["SENTOPIC_LOAD"] is True
+    with pytest.raises(SentopicError, match="is true or false") as refusal:
+        from_environment({"SENTOPIC_LOAD": "postgresql://me:hunter2@127.0.0.1/news"})
+    assert "hunter2" not in str(refusal.value)

@@ -32,7 +32,19 @@ def server(folder, is_durable=False):
         return subprocess.run([installed("bin/pg_isready"), "-qh", "127.0.0.1", "-p", str(port)]).returncode == 0
 
     (folder / "password").write_text(PASSWORD)
-    options = "--username sentopic --pwfile password --auth scram-sha-256 --encoding UTF8 --locale C --no-sync".split()
+    options = [
+        "--username",
+        "sentopic",
+        "--pwfile",
+        "password",
+        "--auth",
+        "scram-sha-256",
+        "--encoding",
+        "UTF8",
+        "--locale",
+        "C",
+        "--no-sync",
+    ]
     subprocess.run(
         [*NOT_AS_ROOT, installed("bin/initdb"), "data", *options], cwd=folder, check=True, capture_output=True
     )

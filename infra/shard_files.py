@@ -47,8 +47,9 @@ def encoded_shards(store: Store, shards: list[Shard]) -> list[EncodedShard]:
 def aligned(store: Store, shard: Shard, sentences: pa.Table) -> pa.Table:
     """The shard's `sentences` in the order of its articles and embeddings, which a partial relabelling loses."""
     doc_ids = store.peek(shard.files[ARTICLES.name], ["doc_id"])["doc_id"].combine_chunks()
-    places = pc.index_in(sentences["doc_id"], doc_ids).to_numpy()
-    return sentences if (places[1:] >= places[:-1]).all() else sentences.take(places.argsort(kind="stable"))
+    if sentences["doc_id"].filter(pc.equal(sentences["sentence_index"], 0)).combine_chunks() == doc_ids:
+        return sentences
+    return sentences.take(pc.sort_indices(pc.index_in(sentences["doc_id"], doc_ids)))
 
 
 def stored_languages(store: Store, base: Manifest) -> Counter[str]:

@@ -146,12 +146,12 @@ class Store:
         except pa.ArrowException as error:
             raise DamagedFile.at(self.address(file.path)) from error
 
-    def peek(self, file: StoredFile, columns: Sequence[str], coded: Sequence[str] = ()) -> pa.Table:
-        """Fetches only these columns, and so cannot check the sum. The `coded` ones come as dictionaries."""
+    def peek(self, file: StoredFile, columns: Sequence[str]) -> pa.Table:
+        """Fetches only these columns, and so cannot check the sum."""
         address = self.address(file.path)
         with filesystem(address).open(address) if is_s3(address) else pa.memory_map(address) as source:
             try:
-                parquet = pq.ParquetFile(source, read_dictionary=coded, pre_buffer=is_s3(address))
+                parquet = pq.ParquetFile(source, pre_buffer=is_s3(address))
                 return unpacked(parquet.read(columns, use_threads=False))
             except (pa.ArrowException, OSError) as error:
                 raise DamagedFile.at(address) from error

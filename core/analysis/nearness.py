@@ -1,31 +1,36 @@
 """How near a shard's sentences, passages, articles or topics are to a query. A group counts as its mean embedding."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
 Unit = Literal["sentence", "passage", "article", "topic"]
 
-_BLOCK = 512  # sentences, so that their floats stay in the cache
+_BLOCK = 1024  # sentences, so that their floats stay in the cache
 
 
-def cosines(vectors: NDArray[Any], query: NDArray[np.float32]) -> NDArray[np.float32]:
-    """`query` has unit length."""
-    found = np.empty(len(vectors), np.float32)
-    for start in range(0, len(vectors), _BLOCK):
-        block = vectors[start : start + _BLOCK].astype(np.float32)
-        found[start : start + _BLOCK] = np.vecdot(block, query) / _lengths(block)
+def cosines(
+    vectors: NDArray[Any], query: NDArray[np.float32], rows: NDArray[np.int64] | None = None
+) -> NDArray[np.float32]:
+    """Of these rows, or all. `query` has unit length."""
+    blocks = _blocks(vectors, np.arange(len(vectors)) if rows is None else rows)
+    return np.concatenate([np.empty(0, np.float32), *(np.vecdot(x, query) / lengths for _, x, lengths in blocks)])
+
+
+def sums(
+    codes: NDArray[np.int8], rows: NDArray[np.int64], groups: NDArray[np.int64], n_groups: int
+) -> NDArray[np.float32]:
+    """(groups, dimensions): the embeddings of `rows` at unit length, summed by their `groups`."""
+    found = np.zeros((n_groups, codes.shape[1]), np.float32)
+    for block, x, lengths in _blocks(codes, rows):
+        first, end = groups[block].min(), groups[block].max() + 1
+        weights = 1 / lengths, groups[block] - first, np.arange(len(x) + 1)
+        found[first:end] += sparse.csc_array(weights, (end - first, len(x))) @ x
     return found
-
-
-def sums(codes: NDArray[np.int8], groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float32]:
-    """(groups, dimensions), of the embeddings at unit length."""
-    x = codes.astype(np.float32)
-    return np.asarray(sparse.csc_array((1 / _lengths(x), groups, np.arange(len(x) + 1)), (n_groups, len(x))) @ x)
 
 
 def nearest(
@@ -39,9 +44,8 @@ def nearest(
     """Up to `most`, as doc_id, first_sentence, last_sentence, topic_id and similarity. Not for topics."""
     index, topic_of = sentences["sentence_index"].to_numpy(), sentences["topic_id"].to_numpy()
     rows = np.flatnonzero(is_wanted)
-    codes = codes if len(rows) == len(codes) else codes[rows]
     if unit == "sentence":
-        firsts, lasts, similarity = rows, rows, cosines(codes, query)
+        firsts, lasts, similarity = rows, rows, cosines(codes, query, rows)
     else:
         opens = index == 0
         if unit == "passage":
@@ -51,11 +55,11 @@ def nearest(
         firsts, lasts, similarity = (
             bounds[present],
             bounds[present + 1] - 1,
-            cosines(sums(codes, groups, len(present)), query),
+            cosines(sums(codes, rows, groups, len(present)), query),
         )
     best = np.argpartition(-similarity, most)[:most] if len(similarity) > most else np.arange(len(similarity))
     return pa.table({
-        "doc_id": pc.cast(sentences["doc_id"].take(firsts[best]), pa.string()),
+        "doc_id": sentences["doc_id"].take(firsts[best]),
         "first_sentence": index[firsts[best]],
         "last_sentence": index[lasts[best]],
         "topic_id": topic_of[firsts[best]],
@@ -63,5 +67,10 @@ def nearest(
     })  # fmt: skip
 
 
-def _lengths(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-12))
+def _blocks(
+    vectors: NDArray[Any], rows: NDArray[np.int64]
+) -> Iterator[tuple[slice, NDArray[np.float32], NDArray[np.float32]]]:
+    """A part of `rows`, their vectors, and the lengths of those."""
+    for start in range(0, len(rows), _BLOCK):
+        x = vectors.take(rows[block := slice(start, start + _BLOCK)], axis=0).astype(np.float32)
+        yield block, x, np.sqrt(np.vecdot(x, x)).clip(min=1e-12)

@@ -46,5 +46,6 @@ def as_column(matrix: NDArray[Any]) -> pa.Array:
 
 
 def as_matrix(column: pa.ChunkedArray) -> NDArray[Any]:
-    values: NDArray[Any] = column.combine_chunks().flatten().to_numpy()
+    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which always copies
+    values: NDArray[Any] = whole.flatten().to_numpy()
     return values.reshape(len(column), column.type.list_size)

@@ -43,7 +43,7 @@ def fit(
     model = SentenceModel(shape, preset).to(sample.x.device)
     generator = torch.Generator().manual_seed(seed)  # on the CPU: one seed, one stream, any device
     start(model, sample, generator)
-    trainer = Trainer(model, sample, generator)
+    trainer = Trainer(model, sample, generator, barred=guided.barred if guided else None)
     if checkpoints and (saved := _last_state(checkpoints, n_topics)):
         trainer.restore(saved)
         history, is_finished = [Step(*step) for step in saved["history"].tolist()], bool(saved["is_finished"])

@@ -19,17 +19,22 @@ from sentopic.core.model.partition import partition_documents
 
 # All are cosines with a guide, about the sample's mean.
 LEAST_FIT = 0.3  # of a subject that it describes
-_LEAST_FIT_OF_A_SEED, _LEAST_FIT_OF_A_PART = 0.4, 0.1
+_LEAST_FIT_OF_A_SEED = 0.45
 _LEAD_OF_A_SEED = 1.25  # over the fit of the gathered clusters
 _KEPT_BY_CHOICE, _KEPT_IN_NEED = 0.85, 0.65  # of the best fit so far, when a topic takes another cluster
+_FIT_OF_A_PART = 0.4  # of the same, for that cluster alone
 
-_SEEDS, _FEWEST_SEEDS = 10, 3  # articles
+_LEAST_KINSHIP = 0.1  # a cosine between clusters. Unrelated ones can add up to a good fit too
+
+_SEEDS, _FEWEST_SEEDS = 10, 5  # articles
 _SEED_ROUNDS = 3
+_AS_NEAR = 0.7  # as a topic's own articles are to it
 
 
 class Guided(NamedTuple):
     rows: Tensor  # of each sentence
     guides: list[int]  # that the first rows answer to. The others describe nothing in the sample
+    barred: Tensor  # as for `Trainer`
 
 
 def partition_guided(
@@ -45,7 +50,21 @@ def partition_guided(
         gathering.merge_cheapest()
     order = list(dict.fromkeys([*gathering.homes.values(), *gathering.remaining]))
     rows = torch.tensor([order.index(owner) for owner in gathering.owners], device=clusters.device)
-    return Guided(rows[clusters], list(gathering.homes))
+    return Guided(rows[clusters], list(gathering.homes), _barred(sample, rows[clusters], len(gathering.homes)))
+
+
+def _barred(sample: Sample, rows: Tensor, n_guided: int) -> Tensor:
+    """A guided topic may gain only articles that are near it. Training would send a small one to relieve a large."""
+    centres = functional.normalize(sums_by(rows, sample.x), dim=1)
+    article = sample.corpus.document_numbers()
+    cosines, nearest = (functional.normalize(sample.document_means, dim=1) @ centres.T).max(dim=1)
+    usual = sums_by(rows, cosines[article, None])[:, 0] / torch.bincount(rows)
+    by_article = torch.where(cosines >= _AS_NEAR * usual[nearest], nearest, -1)[article]
+    own = torch.arange(len(centres), device=rows.device)
+    barred = (own < n_guided).expand(len(rows), -1)
+    for allowed in (rows, by_article):
+        barred = barred & (allowed[:, None] != own)
+    return barred
 
 
 def _with_seeds(sample: Sample, clusters: Tensor, guides: Tensor, least_fits: Tensor) -> Tensor:
@@ -58,7 +77,7 @@ def _with_seeds(sample: Sample, clusters: Tensor, guides: Tensor, least_fits: Te
     members.scatter_(0, nearest, (is_seed & (is_seed.sum(dim=0) >= _FEWEST_SEEDS)).to(members))
     for _ in range(_SEED_ROUNDS):
         cosines, guide = (articles @ functional.normalize(members.T @ articles, dim=1).T).max(dim=1)
-        is_taken = cosines > to_beat.clamp_min(0)
+        is_taken = (cosines > to_beat.clamp_min(0)) & ((articles * guides[guide]).sum(dim=1) >= LEAST_FIT)
         members = functional.one_hot(guide, len(guides)).to(members) * is_taken[:, None]
     article = torch.from_numpy(sample.corpus.document_numbers()).to(clusters.device)
     return torch.where(is_taken[article], clusters.max() + 1 + guide[article], clusters)
@@ -85,12 +104,13 @@ class _Gathering:
             if fits[cluster, guide] >= LEAST_FIT and guide not in self.homes and cluster not in self.homes.values():
                 self.homes[guide], self.best_fits[guide] = cluster, fits[cluster, guide]
         for cluster, guide in best_first:
-            if fits[cluster, guide] < _LEAST_FIT_OF_A_PART or len(self.remaining) <= fewest:
+            if fits[cluster, guide] <= 0 or len(self.remaining) <= fewest:
                 return
             is_free = self.owners[cluster] == cluster and cluster not in self.homes.values()
-            if is_free and guide in self.homes and self._kept(guide, [cluster])[0] >= _KEPT_BY_CHOICE:
+            if is_free and guide in self.homes and self._suits(guide, [cluster], _KEPT_BY_CHOICE)[0]:
                 self._join(self.homes[guide], cluster)
-                self.best_fits[guide] *= max(self._kept(guide, None)[0], 1)
+                fit = _directions(self._sums[[self.homes[guide]]])[0] @ self._guides[guide]
+                self.best_fits[guide] = max(self.best_fits[guide], fit)
 
     def merge_cheapest(self) -> None:
         """As an unguided clustering would, but a guide's topic takes a stranger only if nothing else can."""
@@ -100,16 +120,20 @@ class _Gathering:
         costs = squares[:, None] ** 0.5 + squares**0.5 - (squares[:, None] + squares + 2 * products).clip(0) ** 0.5
         penalty = costs.max() + 1
         for guide, home in self.homes.items():  # a row takes a column
-            costs[live.index(home)] += penalty * (self._kept(guide, live) < _KEPT_IN_NEED)
+            costs[live.index(home)] += penalty * ~self._suits(guide, live, _KEPT_IN_NEED)
             costs[:, live.index(home)] = np.inf
         np.fill_diagonal(costs, np.inf)
         taker, taken = divmod(int(costs.argmin()), len(live))
         self._join(live[taker], live[taken])
 
-    def _kept(self, guide: int, clusters: list[int] | None) -> NDArray[np.float64]:
-        """The share of its best fit that the guide's topic would have with each of `clusters`, or has by itself."""
-        unions = self._sums[[self.homes[guide]]] + (self._sums[clusters] if clusters else 0)
-        return np.asarray(_directions(unions) @ self._guides[guide] / self.best_fits[guide])
+    def _suits(self, guide: int, clusters: list[int], kept: float) -> NDArray[np.bool_]:
+        """Whether each is akin to the guide's topic, and would leave it this share of its best fit."""
+        home, others = self._sums[[self.homes[guide]]], self._sums[clusters]
+        is_akin = _directions(others) @ _directions(home)[0] >= _LEAST_KINSHIP
+        alone, together = (
+            _directions(own) @ self._guides[guide] / self.best_fits[guide] for own in (others, home + others)
+        )
+        return np.asarray(is_akin & (alone >= _FIT_OF_A_PART) & (together >= kept))
 
     def _join(self, taker: int, taken: int) -> None:
         self._sums[taker] += self._sums[taken]

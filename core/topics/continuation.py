@@ -47,12 +47,15 @@ class Continuation:
         newcomers, is_past = [members[corpus.document_numbers()] for members in subjects], nights < night
         # A young topic has few sentences. A cluster of the past that lacks a topic would take it over.
         barred = nights[:, None] < by_row
+        before = self._model.best_rows(self._sample.batches)[0]
+        for row, topic in enumerate(self._current.registry.by_row):
+            if topic.guide:  # and this one would drift from its guide
+                barred[:, row] |= is_past & (before != row)
         ways = [Way(weights=np.float32(weight) * ~is_past, barred=barred) for weight in _WEIGHTS_OF_A_NIGHT]
         if is_whole:
             may_regroup = self._model.preset.starts_from_documents
             ways.insert(0, Way(most_regrouped=int(_MOST_REGROUPED * is_past.sum()) * may_regroup, barred=barred))
 
-        before = self._model.best_rows(self._sample.batches)[0]
         for way in ways:  # ever more cautious
             model, history = resume(self._model, self._sample, self._seed, newcomers, way)
             rows = model.best_rows(self._sample.batches)[0]

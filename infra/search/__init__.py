@@ -60,7 +60,9 @@ def search(
     def by_topic(shard: Shard) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
         sentences, codes, is_wanted = scope.read(shard)
         topic_of, n_topics = sentences["topic_id"].to_numpy()[is_wanted], len(snapshot.registry.topics)
-        return np.bincount(topic_of, minlength=n_topics), nearness.sums(codes[is_wanted], topic_of, n_topics)
+        return np.bincount(topic_of, minlength=n_topics), nearness.sums(
+            codes, np.flatnonzero(is_wanted), topic_of, n_topics
+        )
 
     if unit == "topic":
         return topic_hits(snapshot.registry, in_threads(by_topic, calls), query)[:limit]

@@ -88,7 +88,7 @@ def find_article(snapshot: Snapshot, name: str) -> Article:
     codes = np.concatenate([codes[is_wanted] for _, codes, is_wanted in map(scope.read, scope.shards)])
     if not len(codes):
         raise SentopicError(f"The article {name!r} is all boilerplate, so nothing is like it.")
-    return Article(found[0][1], sums(codes, np.zeros(len(codes), np.int64), 1)[0])
+    return Article(found[0][1], sums(codes, np.arange(len(codes)), np.zeros(len(codes), np.int64), 1)[0])
 
 
 def _selected(snapshot: Snapshot, selection: Selection, but: str | None) -> pa.Table:

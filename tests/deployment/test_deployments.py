@@ -7,8 +7,8 @@ import pytest
 
 from sentopic import Results
 
-from newsroom import articles, json_lines
 from databases import assert_holds
+from newsroom import articles, json_lines
 from processes import command, program, running
 from served import Prefect
 

@@ -6,15 +6,12 @@ DATA holds the benchmarks' corpora. FOLDER is made, shown in the pictures, and r
 import json
 import shutil
 import sys
-from io import BytesIO
 from pathlib import Path
-
-from PIL import Image
 
 DOCS = Path(__file__).parent
 sys.path += [str(DOCS.parent / "tests/support"), str(DOCS.parent / "benchmarks")]
 
-from browser import chromium, fill_nightly_form, open_summary, run_form  # noqa: E402
+from browser import chromium, fill_nightly_form, open_summary, run_form, save_picture  # noqa: E402
 from corpora import read_corpus  # noqa: E402
 from served import serving  # noqa: E402
 
@@ -23,8 +20,7 @@ def save(page, name, width, height):
     page.set_viewport_size({"width": width, "height": height})
     page.get_by_role("navigation", name="breadcrumb").first.scroll_into_view_if_needed()
     page.wait_for_timeout(5000)  # the graph's animation signals no end
-    picture = Image.open(BytesIO(page.screenshot())).convert("RGB")
-    picture.quantize(128, Image.Quantize.FASTOCTREE).save(DOCS / "pictures" / f"{name}.png", optimize=True)
+    save_picture(page, DOCS / "pictures" / f"{name}.png")
 
 
 data, folder = (Path(argument).resolve() for argument in sys.argv[1:])

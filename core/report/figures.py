@@ -42,17 +42,19 @@ def overview(topics: list[Row], n_topics: int) -> Figure:
 
 def hierarchy(topics: list[Row], n_topics: int) -> Figure:
     figure = _figure("Themes, and their topics" + _part(len(topics), n_topics), 1 + _ROW * len(topics))
-    tree, bars = figure.subplots(1, 2)
+    tree, bars = figure.subplots(1, 2, width_ratios=[3, 1])
     _shares(bars, topics := by_theme(topics))
+    bars.set_yticks([])
     tree.set(xlim=(0, 1), ylim=bars.get_ylim())
     tree.set_axis_off()
     along = np.linspace(0, 1, 30)
     for _, group in groupby(enumerate(topics), lambda item: item[1]["theme_id"]):
         rows, members = zip(*group, strict=True)
         middle = float(np.mean(rows))
-        tree.text(0.7, middle, _plain(members[0]["theme"], 34), ha="right", va="center", weight="bold", size=9)
+        tree.text(0.41, middle, _plain(members[0]["theme"], 34), ha="right", va="center", weight="bold", size=9)
         for row, topic in zip(rows, members, strict=True):
-            tree.plot(0.72 + 0.28 * along, middle + (row - middle) * along**2 * (3 - 2 * along), color=topic["colour"])
+            tree.plot(0.42 + 0.18 * along, middle + (row - middle) * along**2 * (3 - 2 * along), color=topic["colour"])
+            tree.text(0.61, row, _plain(topic["label"], 40), va="center", size=9)
     return figure
 
 
@@ -87,7 +89,7 @@ def trends(topics: list[Row], columns: list[int], trend: Row, unit: Unit) -> Fig
 
 def sentence_map(topics: list[Row], drawn: Row, articles: list[Row]) -> Figure:
     by_id, points = {topic["id"]: topic for topic in topics}, drawn["points"]
-    figure = _figure(f"A sample of {len(points):,} sentences, near in meaning where they lie near", 7.5)
+    figure = _figure(f"A sample of {len(points):,} sentences, each near others of similar meaning", 7.5)
     axes = figure.subplots()
     owners = [by_id.get(articles[article]["sentences"][sentence][2]) for _, _, article, sentence in points]
     order = sorted(range(len(points)), key=lambda row: owners[row] is not None)

@@ -64,7 +64,7 @@ class Plots:
                     else f"No article has the doc_id, source_id or url {article!r}."
                 )
             documents, sentences = (
-                database.execute(f"FROM {table.name} WHERE doc_id = ?", found[0]).to_arrow_table()
+                database.sql(f"FROM {table.name} WHERE doc_id = ?", params=found[0]).to_arrow_table()
                 for table in (DOCUMENTS, SENTENCES)
             )
         return coloured_article(next(cut_articles(documents, sentences)), self._contents.topics)

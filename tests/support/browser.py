@@ -2,8 +2,10 @@
 
 import shutil
 from contextlib import contextmanager
+from io import BytesIO
 from operator import attrgetter
 
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from served import unless_busy
@@ -30,6 +32,17 @@ def chromium(**options):
         context = browser.new_context(**options)
         context.set_default_timeout(PATIENCE)
         yield context.new_page()
+
+
+def painted(page, url):
+    """Go there, and wait for what is drawn once its size is known."""
+    page.goto(url)
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))")
+
+
+def save_picture(page, path, colours=128):
+    picture = Image.open(BytesIO(page.screenshot())).convert("RGB")
+    picture.quantize(colours, Image.Quantize.FASTOCTREE).save(path, optimize=True)
 
 
 def fill_nightly_form(page, prefect, source, store, topics):

@@ -14,7 +14,7 @@ function aboutView() {
         facts.n_hidden > 0 && ` Hidden, and left out: ${counted(facts.n_hidden, "topic")}.`,
         facts.n_left_out > 0 && ` Left out for want of room: the smallest ${counted(facts.n_left_out, "topic")}.`],
       hasDates && ["Trends", "Counted over all articles that have a date, by UTC day, without boilerplate. Weeks start on Monday.",
-        cut.length > 0 && ` There is room for ${cut.join(", and ")}.`],
+        cut.length > 0 && ` There is room for ${new Intl.ListFormat("en").format(cut)}.`],
       hasDates && ["Days that stand out", "A topic has at least twice its usual share, beyond chance. Copies do not count, so the share can differ from the trend’s."],
       isPartial && ["Articles read", `The parts below draw on ${read}: the newest, those around the days that stand out, and batches spread evenly over time.`],
       hasDates && ["Behind a trend", `A sample of ${counted(report.quotes.length, "sentence")}: up to ${facts.quotes_per_day} for a topic and day, each from another article, `,

@@ -3,14 +3,14 @@
 const VIEWS = { overview: overviewView, topic: topicView, trends: trendsView, articles: readerView, map: mapView, themes: themesView, about: aboutView };
 const main = document.querySelector("main");
 const scrolled = new Map(); // by page, to come back to
-let shownPage, followsLink = false;
+let shownPage;
 
 function emptyView() {
   return heading("Nothing to show", facts.n_documents ? "Every topic is hidden." : "The store has no articles.");
 }
 
-function render() {
-  const [name, query] = location.hash.slice(1).split("?");
+function render(hash, followsLink) {
+  const [name, query] = hash.slice(1).split("?");
   const view = Object.hasOwn(VIEWS, name) ? name : "overview", state = Object.fromEntries(new URLSearchParams(query));
   // Choosing a period, or a topic on a chart, stays on the page and must not move it.
   const page = [view, view === "topic" ? state.topic : state.article].join();
@@ -29,17 +29,24 @@ function render() {
   if (shownPage) (document.getElementById(focused) ?? main).focus({ preventScroll: true });
   scrollTo(0, (page === shownPage || !followsLink ? scrolled.get(page) : 0) ?? 0);
   main.querySelector(".sought")?.scrollIntoView({ block: "center" });
-  [shownPage, followsLink] = [page, false];
+  shownPage = page;
 }
 
-// In a frame, such as MLflow's preview, a link would be taken as relative to the page around it.
+function navigate(hash) {
+  try {
+    if (hash !== location.hash) history.pushState(null, "", hash);
+  } catch {
+    // A sandboxed frame, such as MLflow's preview, may not change its address. The views work without that.
+  }
+  render(hash, true);
+}
+
 document.addEventListener("click", (event) => {
   const href = event.target.closest("a")?.getAttribute("href");
   if (!href?.startsWith("#") || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  followsLink = href !== location.hash;
-  location.hash = href;
+  navigate(href);
 });
 history.scrollRestoration = "manual";
-addEventListener("hashchange", render);
-render();
+addEventListener("hashchange", () => render(location.hash, false));
+render(location.hash, false);

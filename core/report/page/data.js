@@ -58,7 +58,7 @@ function address(view, state = {}) {
 }
 
 function go(view, state) {
-  location.hash = address(view, state);
+  navigate(address(view, state));
 }
 
 /** The topic of an id that an address gives. */

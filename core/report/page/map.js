@@ -13,11 +13,11 @@ function mapView(state) {
     { id: `legend-${topic.id}`, href: address("map", topic === chosen ? {} : { topic: topic.id }), "aria-current": topic === chosen },
     swatch(topic), h("bdi", topic.label)));
   return [
-    heading("Map of sentences", "Each dot is a sentence, near others of similar meaning. Point at one to read it, and click to open its article."),
+    heading("Map of sentences", "Each dot is a sentence, near others of similar meaning. Click one to open its article."),
     h(".columns.narrow-side",
       h("div", responsive(frame, (width) => fill(frame, mapDrawing(points, chosen, width))),
         note(`A sample of ${number(points.length)} of ${counted(facts.n_sentences, "sentence")}. The axes are the first two principal components of their `,
-          `embeddings. They hold ${percent(across)} and ${percent(up)} of the variance, so topics that overlap here can still be far apart. `, aboutLink())),
+          `embeddings. They hold ${percent(across)} and ${percent(up)} of the variance, so topics that overlap here can still be far apart. `, h("a", { href: "#about" }, "About the samples"))),
       h("aside.legend", { id: "legend" }, note("Choose a topic to pick it out."), themes.map((theme) => h("ul", theme.members.map(entry))))),
   ];
 }
@@ -50,17 +50,17 @@ function mapDrawing(points, chosen, width) {
     role: "img", "aria-label": "Sentences as dots, coloured by topic", onpointermove: point, onpointerleave: point, onclick: open,
   });
 
-  const pen = canvas.getContext("2d"), radius = Math.min(Math.max(0.22 * Math.sqrt((width * height) / points.length), 1.4), 5);
+  const pen = canvas.getContext("2d"), radius = Math.min(Math.max(0.26 * Math.sqrt((width * height) / points.length), 1.4), 5);
   pen.scale(devicePixelRatio, devicePixelRatio);
-  function dot(one, colour) {
+  function dot(one, colour, size) {
     pen.fillStyle = colour;
     pen.beginPath();
-    pen.arc(x(one.x), y(one.y), radius, 0, 2 * Math.PI);
+    pen.arc(x(one.x), y(one.y), size, 0, 2 * Math.PI);
     pen.fill();
   }
-  if (chosen) points.forEach((one) => dot(one, MAP.faint));
+  if (chosen) points.forEach((one) => dot(one, MAP.faint, radius));
   pen.globalAlpha = 0.78;
-  lit.forEach((one) => dot(one, one.topic.colour));
+  lit.forEach((one) => dot(one, one.topic.colour, chosen ? radius + 1 : radius));
   return [canvas, mapNames(pen, chosen, width, x, y), ring];
 }
 

@@ -15,13 +15,14 @@ function overviewView() {
 
 function standingOut() {
   const bursts = topics.filter((topic) => topic.bursts.length).sort((a, b) => b.bursts[0].score - a.bursts[0].score);
+  const byDay = grouped(bursts, (topic) => topic.bursts[0].day);
   const card = (topic) => {
     const [{ day, share, usual }] = topic.bursts;
     return h("a.card", { href: burstAddress(topic, day), style: coloured(topic) },
       h("small", periodName(day)), h("h3", h("bdi", topic.label)),
       h("p", h("b", percent(share)), ` of the day’s sentences, against ${percent(usual)} usually`));
   };
-  return bursts.length > 0 && section("Days that stand out", null, h(".cards", bursts.slice(0, 4).map(card)));
+  return bursts.length > 0 && section("Days that stand out", null, h(".cards", [...byDay.values()].slice(0, 4).map(([topic]) => card(topic))));
 }
 
 /** Of the shortest period that the report has for the day. */

@@ -8,7 +8,6 @@ const topicLink = (topic) => h("a.name", { href: topicAddress(topic) }, swatch(t
 const note = (...children) => h("p.note", children);
 const heading = (title, ...lead) => h(".heading", h("h1", title), h("p.lead", lead));
 const section = (title, lead, ...children) => h("section", h("h2", title), lead && note(lead), children);
-const aboutLink = () => h("a", { href: "#about" }, "About the samples");
 
 function bar(fraction, topic) {
   return h("span.bar", h("i", { style: { ...coloured(topic), width: `${100 * fraction}%` } }));

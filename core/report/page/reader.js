@@ -17,13 +17,13 @@ function readerView(state) {
     fill(list, found.length ? paged(h("ul"), found, entry, Math.min(Math.max(40, found.indexOf(article) + 10), 300)) : note("No article in the report matches."));
   }
   show(soughtInArticles);
-  const extent = articles.length < facts.n_documents ? `A sample of ${number(articles.length)} of ` : "All ";
+  const extent = articles.length < facts.n_documents ? ["A ", h("a", { href: "#about" }, "sample"), ` of ${number(articles.length)} of `] : "All ";
   return h(".reader",
     article ? colouredArticle(article, state.sentence) : heading("Not in the report", "The report’s sample has no such article."),
     h("aside.shelf",
       searchBox("Search the articles", soughtInArticles, show),
       topicChoice(topic, (id) => go("articles", { topic: id }), "Any topic"),
-      note(extent, counted(facts.n_documents, "article"), ". ", aboutLink()), list));
+      note(extent, counted(facts.n_documents, "article"), "."), list));
 }
 
 /** Those with the most on `topic` first. Without one, those that show a few themes in whole passages. */

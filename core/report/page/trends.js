@@ -34,7 +34,7 @@ function trendPanel(view, topic, state) {
   const quotes = grouped(quotesOf.get(topic.id) ?? [], (quote) => periodStart(quote.day, by));
   const interest = (period) => shares[periods.indexOf(period)] + !period.is_thin + 2 * quotes.has(period.start);
   const chosen = periods.find((period) => period.start === state.at) ?? periods.reduce((a, b) => (interest(b) >= interest(a) ? b : a));
-  const lacksSome = periods.some((period) => period.counts[topic.column] && !quotes.has(period.start));
+  const lacksSome = quotes.size > 0 && periods.some((period) => period.counts[topic.column] && !quotes.has(period.start));
   return [
     columnChart(topic, by, chosen, lacksSome ? quotes : null, (period) => go(view, { topic: topic.id, by, at: period.start })),
     note([

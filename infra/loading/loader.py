@@ -67,7 +67,7 @@ def refresh(store: Location, target: Location, schema: str | None = None) -> Loa
 
 def _load(store: Location, where: Location, schema: str | None, asked: dict[str, Selection], replace: bool) -> Loaded:
     def attempt(snapshot: Snapshot) -> Loaded:
-        with _opened(fspath(where), schema) as target:
+        with opened(fspath(where), schema) as target:
             while True:
                 # Only now that it is this load's turn, so that it never follows a load of a later run.
                 if snapshot.store.head_number() != snapshot.manifest.number:
@@ -82,7 +82,7 @@ def is_file(target: str) -> bool:
     return "://" not in target and target.endswith(_DUCKDB_SUFFIXES)
 
 
-def _opened(where: str, schema: str | None) -> AbstractContextManager[Target]:
+def opened(where: str, schema: str | None) -> AbstractContextManager[Target]:
     if schema is not None and not (schema and schema.isprintable()):
         raise SentopicError(f"{schema!r} cannot be the name of a schema.")
     if where.startswith(("postgresql://", "postgres://")):

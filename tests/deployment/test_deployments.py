@@ -29,18 +29,22 @@ def deploy(**variables):
 
 
 def test_nights_are_scheduled_only_while_they_have_sources_and_a_store(prefect):
-    deploy(SENTOPIC_SOURCE="s3://news/incoming/{date:%Y/%m/%d}", SENTOPIC_STORE="s3://news/topics")
+    deploy(
+        SENTOPIC_SOURCE="s3://news/incoming/{date:%Y/%m/%d}", SENTOPIC_STORE="s3://news/topics", SENTOPIC_LOAD="true"
+    )
     deployments = prefect.deployments()
     assert {name for name, deployment in deployments.items() if deployment["schedules"]} == {"nightly"}
     [night] = deployments["nightly"]["schedules"]
     assert (night["active"], night["schedule"]["cron"]) == (True, "0 2 * * *")
     assert deployments["nightly"]["global_concurrency_limit"]["limit"] == 1
     assert deployments["backfill"]["parameters"]["sources"] == ["s3://news/incoming"]
+    assert deployments["nightly"]["parameters"]["load"] is True
 
     deploy()
     nightly = prefect.deployments()["nightly"]
     assert [night["active"] for night in nightly["schedules"]] == [False]
     assert not nightly["parameters"].keys() & {"sources", "store"}
+    assert nightly["parameters"]["load"] is False
 
 
 def test_every_deployment_runs_on_a_worker(prefect, scheduler, store, tmp_path):

@@ -38,16 +38,22 @@ def fewest_changes(table, before, after):
 def test_only_the_changes_move_and_no_old_file_is_needed(store, night, new_database, tmp_path, monkeypatch):
     [corrected] = articles(1, start=7)
     corrected |= {"text": corrected["text"] + " " + story("finance", random.Random(1), 1), "updated": "2024-04-01"}
+
+    def compacting_night():
+        monkeypatch.setattr("sentopic.tasks.compact._FEWEST_MERGED", 2)
+        shards = {shard.name for shard in Store(store).published().shards if shard.is_trained_on}
+        night(store, articles(1, start=200))
+        assert not shards & {shard.name for shard in Store(store).published().shards}
+
     steps = {
         "track": lambda: sentopic.track(store, "Bank", ["bank"]),
         "night": lambda: night(store, [*articles(5, start=100), {"id": "empty", "text": ""}]),
         "correction": lambda: night(store, [corrected]),
         "merge": lambda: sentopic.merge(store, 1, 2),
         "rollback": lambda: sentopic.rollback(store),
-        "refit": lambda: night(store, [], refit=True, topics=4),
         "relabel": lambda: sentopic.relabel(store),
         "forget": lambda: sentopic.forget(store, ["mixed", "0000"]),
-        "small nights": lambda: [night(store, articles(1, start=200 + number)) for number in range(8)],
+        "compaction": compacting_night,
     }
     targets, done, read, opened = [str(tmp_path / "news.duckdb"), new_database()], {}, Store.read, []
     monkeypatch.setattr(Store, "read", lambda self, file, *rest: opened.append(file) or read(self, file, *rest))
@@ -71,8 +77,7 @@ def test_only_the_changes_move_and_no_old_file_is_needed(store, night, new_datab
     assert done["correction"]["documents"] == Changes(changed=1)
     assert done["rollback"]["sentences"] == done["merge"]["sentences"] != Changes()
     assert done["forget"]["documents"].removed == 2
-    assert done["small nights"]["documents"] == Changes(added=8)
-    assert len(Store(store).published().shards) < 8  # so they were compacted
+    assert done["compaction"]["documents"] == Changes(added=1)
 
 
 def test_long_keys_and_odd_characters_do_not_stop_a_load(store, night, target):

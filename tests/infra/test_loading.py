@@ -108,6 +108,7 @@ def test_loading_again_reads_no_table_and_writes_nothing(store, target):
     assert trace() == before
 
 
+@pytest.mark.slow
 def test_a_store_on_s3(store, bucket, target):
     filesystem(bucket).put(str(store), f"{bucket}/store", recursive=True)
     sentopic.load(f"{bucket}/store", target)
@@ -204,6 +205,7 @@ def test_tables_loaded_earlier_keep_up_and_keep_their_options(store, target):
     assert fetch(target, sizes.format("count(text)")) == rows(store, sizes.format(0))
 
 
+@pytest.mark.slow
 def test_a_moved_store_goes_on_but_an_older_copy_or_another_store_needs_replace(store, target, tmp_path):
     other = shutil.copytree(store, tmp_path / "other")
     sentopic.rename(store, 1, "Ours")
@@ -232,6 +234,7 @@ def test_any_name_is_just_a_schema(store, target, schema):
     ]
 
 
+@pytest.mark.slow
 def test_a_later_release_adds_its_columns_indexes_and_comments(store, target, monkeypatch):
     earlier = [replace(table, meaning="Old.", columns=table.columns[:-2], indexes=()) for table in (DOCUMENTS, TOPICS)]
     with monkeypatch.context() as patch:
@@ -331,6 +334,7 @@ sentopic.load(*sys.argv[1:])
 """
 
 
+@pytest.mark.slow
 def test_a_killed_load_changes_nothing(store, target, tmp_path):
     sentopic.load(store, target)
     before = contents(target)

@@ -1,25 +1,24 @@
 """A database that follows a store through every kind of change, and the flows' last step."""
 
+import os
 import random
 import shutil
 from collections import Counter
 from pathlib import Path
 
+import httpx
 import pytest
-from prefect import get_client
 from prefect.blocks.system import Secret
-from prefect.logging.handlers import APILogHandler
 
 import sentopic
 from sentopic import SentopicError
-from sentopic.cli import main
 from sentopic.core.tables import PUBLISHED
 from sentopic.flows.loading import SECRET_BLOCK, load_flow
 from sentopic.infra.environment import home
 from sentopic.infra.loading.changes import Changes
 from sentopic.infra.store import Store
 
-from databases import assert_holds, contents, fetch, is_postgres, new_database, target  # noqa: F401
+from databases import assert_holds, contents, fetch, is_postgres, main, new_database, target  # noqa: F401
 from newsroom import articles, json_lines, story
 from postgres import PASSWORD
 from queries import rows
@@ -80,17 +79,18 @@ def test_only_the_changes_move_and_no_old_file_is_needed(store, night, new_datab
     assert done["compaction"]["documents"] == Changes(added=1)
 
 
-def test_long_keys_and_odd_characters_do_not_stop_a_load(store, night, target):
+def test_long_keys_and_odd_characters_do_not_stop_a_load(store, night, new_database, tmp_path):
     noise = random.Random(0).randbytes(4000).hex()
     first, second = articles(2, start=100)
     odd = {"text": ["The bank fell.\0", "\\.", "x\n\\.\ny"], "outlet": "nul\0", "id": "odd\0", "date": "2024-03-01"}
     night(store, [first | {"outlet": f"{noise}a"}, second | {"outlet": f"{noise}b"}, odd])
-    sentopic.load(store, target)
     joined = "SELECT count(DISTINCT outlet) FROM documents JOIN outlet_trends USING (outlet)"
-    assert fetch(target, joined) == rows(store, joined) == [(4,)]
     lengths = "SELECT length(text) FROM sentences"
-    assert Counter(fetch(target, lengths)) == Counter(rows(store, lengths))
-    assert not any(sentopic.load(store, target, replace=True).tables.values())
+    for target in (str(tmp_path / "news.duckdb"), new_database()):
+        sentopic.load(store, target)
+        assert fetch(target, joined) == rows(store, joined) == [(4,)]
+        assert Counter(fetch(target, lengths)) == Counter(rows(store, lengths))
+        assert not any(sentopic.load(store, target, replace=True).tables.values())
 
 
 def test_a_store_of_an_earlier_format_loads_and_its_upgrade_moves_no_sentence(target, tmp_path):
@@ -103,7 +103,7 @@ def test_a_store_of_an_earlier_format_loads_and_its_upgrade_moves_no_sentence(ta
 
 
 def test_a_failed_load_fails_the_flow_but_not_the_run_and_an_idle_night_catches_up(
-    store, new_database, tmp_path, monkeypatch, capsys
+    store, new_database, tmp_path, monkeypatch, capsys, caplog, main
 ):
     (news := tmp_path / "news.jsonl").write_text(json_lines(articles(3, start=100)))
     command, url = ["run", str(news), "--store", str(store), "--load"], new_database()
@@ -115,10 +115,12 @@ def test_a_failed_load_fails_the_flow_but_not_the_run_and_an_idle_night_catches_
     assert main(command) == 0
     assert_holds(url, store, "desk.")
 
-    APILogHandler.flush()
-    with get_client(sync_client=True) as client:
-        kept = repr([client.read_flow_runs(), client.read_artifacts()])
-    shown = "".join(capsys.readouterr())
+    api = os.environ["PREFECT_API_URL"]
+    kept = "".join(
+        httpx.post(f"{api}/{kind}/filter", json={"sort": newest_first}, trust_env=False).raise_for_status().text
+        for kind, newest_first in [("flow_runs", "START_TIME_DESC"), ("artifacts", "CREATED_DESC")]
+    )
+    shown = "".join(capsys.readouterr()) + caplog.text
     assert "The store is sound, but the database could not be loaded. PostgreSQL: " in shown
     assert "documents: 65 added" in kept
     assert PASSWORD not in kept + shown + repr(fetch(url, "SELECT * FROM desk._sentopic_tables"))

@@ -21,23 +21,21 @@ QUERIES = dict(re.findall(r"^### ([^\n]+\?)\n.*?```sql\n(.*?)```", PAGE, re.MULT
 
 
 def archive():
-    """Four months of three outlets. Some articles stray, each subject bursts once, and two often come together."""
-    rng, subjects = random.Random(0), list(SUBJECTS)
-    plans = [(day, subjects[(day + n) % 3]) for day in range(0, 120, 4) for n in range(3)]
-    plans += [(40 + 24 * number, subject) for number, subject in enumerate(subjects) for _ in range(10)]
-    for number, (day, subject) in enumerate(plans):
-        other = subjects[(subjects.index(subject) + 1) % 3]
-        strays = number % 10 == 0 or (subject == subjects[0] and number % 10 < 8)
+    """Four months of three outlets and a wire. Two subjects come together, all stray, and one has a burst."""
+    rng, (first, second, third) = random.Random(0), SUBJECTS
+    usual = [(first, second), (second, first), (third, None), (third, None)]
+    plans = [(day, *subjects) for day in range(0, 120, 5) for subjects in usual]
+    plans += [(20, second, third)] * 2 + [(50, first, None)] * 10
+    for number, (day, subject, aside) in enumerate(plans):
         article = {
             "id": number,
-            "text": story(subject, rng) + f" {story(other, rng, 3)}" * strays,
+            "text": story(subject, rng) + (f" {story(aside, rng, 3)}" if aside else ""),
             "date": f"{date(2024, 1, 1) + timedelta(day)}T23:30:00Z",
             "url": f"https://{rng.choice('abc')}.example.org/{number}",
             "title": f"Story {number}",
             "section": subject,
         }
-        if strays or subject != subjects[1] or number >= 90:  # this one seldom stands alone
-            yield article
+        yield article
         if number % 7 == 0:
             yield article | {"id": f"copy-{number}", "url": f"https://wire.example.org/{number}"}
 

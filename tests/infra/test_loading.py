@@ -19,7 +19,6 @@ from hypothesis import strategies as st
 
 import sentopic
 from sentopic import SentopicError
-from sentopic.cli import main
 from sentopic.core import handover
 from sentopic.core.tables import DOCUMENTS, MENTIONS, PUBLISHED, REJECTS, TOPICS
 from sentopic.infra.loading import loader, refresh
@@ -36,6 +35,7 @@ from databases import (  # noqa: F401
     execute,
     fetch,
     is_postgres,
+    main,
     new_database,
     target,
 )
@@ -455,7 +455,9 @@ def test_no_error_repeats_a_password(store, target, url):
         (["postgresql://127.0.0.1:1/news", "--schema", "é" * 32], "at most 63 bytes"),
     ],
 )
-def test_a_mistake_gets_one_message_and_leaves_no_database(store, tmp_path, monkeypatch, capsys, arguments, message):
+def test_a_mistake_gets_one_message_and_leaves_no_database(
+    store, tmp_path, monkeypatch, capsys, main, arguments, message
+):
     monkeypatch.chdir(tmp_path)
     Path("text.duckdb").write_text("Someone's notes.")
     assert main(["load", "--store", str(store), *arguments]) == 1
@@ -465,7 +467,6 @@ def test_a_mistake_gets_one_message_and_leaves_no_database(store, tmp_path, monk
 
 COMMAND = """
 import sys
-from sentopic.cli import main
 main(["load", "--tables", "sentences", "--no-text", "--since", "2024-03-09"])
 print([name for name in ("torch", "prefect", "dask", "mlflow") if name in sys.modules])
 """

@@ -7,6 +7,7 @@ import duckdb
 import psycopg
 import pytest
 
+from sentopic import cli
 from sentopic.core.tables import PUBLISHED
 
 import postgres
@@ -24,6 +25,14 @@ def new_database(tmp_path_factory):
 @pytest.fixture(params=["duckdb", ON_POSTGRES])
 def target(request, tmp_path):
     return str(tmp_path / "news.duckdb") if request.param == "duckdb" else request.getfixturevalue("new_database")()
+
+
+@pytest.fixture
+def main(monkeypatch):
+    """The command line in this process, whose logging and environment it leaves as they are."""
+    for module in ("loading", "running"):
+        monkeypatch.setattr(f"sentopic.commands.{module}.show_progress", lambda: None)
+    return cli.main
 
 
 def is_postgres(target):

@@ -54,23 +54,23 @@ def test_only_the_changes_move_and_no_old_file_is_needed(store, night, new_datab
         "forget": lambda: sentopic.forget(store, ["mixed", "0000"]),
         "compaction": compacting_night,
     }
-    targets, done, read, opened = [str(tmp_path / "news.duckdb"), new_database()], {}, Store.read, []
+    databases, done, read, opened = [str(tmp_path / "news.duckdb"), new_database()], {}, Store.read, []
     monkeypatch.setattr(Store, "read", lambda self, file, *rest: opened.append(file) or read(self, file, *rest))
-    for target in targets:
-        sentopic.load(store, target)
+    for database in databases:
+        sentopic.load(store, database)
     for name, step in steps.items():
-        before, old_files = contents(targets[0]), set(Store(store).published().files)
+        before, old_files = contents(databases[0]), set(Store(store).published().files)
         step()
-        for target in targets:
+        for database in databases:
             opened.clear()
-            done[name] = sentopic.load(store, target).tables
+            done[name] = sentopic.load(store, database).tables
             assert set(opened) <= set(Store(store).published().files) - old_files, name
-            assert_holds(target, store)
-            after = contents(target)
+            assert_holds(database, store)
+            after = contents(database)
             assert done[name] == {t.name: fewest_changes(t, before[t.name], after[t.name]) for t in PUBLISHED}, name
-            if is_postgres(target):  # the server's own word on which rows the last transaction wrote
+            if is_postgres(database):  # the server's own word on which rows the last transaction wrote
                 written = "SELECT count(*) FROM sentences WHERE xmin = (SELECT xmin FROM _sentopic_tables LIMIT 1)"
-                assert fetch(target, written) == [(done[name]["sentences"].added + done[name]["sentences"].changed,)]
+                assert fetch(database, written) == [(done[name]["sentences"].added + done[name]["sentences"].changed,)]
 
     assert (done["night"]["documents"], done["night"]["rejects"]) == (Changes(added=5), Changes(added=1))
     assert done["correction"]["documents"] == Changes(changed=1)
@@ -86,11 +86,11 @@ def test_long_keys_and_odd_characters_do_not_stop_a_load(store, night, new_datab
     night(store, [first | {"outlet": f"{noise}a"}, second | {"outlet": f"{noise}b"}, odd])
     joined = "SELECT count(DISTINCT outlet) FROM documents JOIN outlet_trends USING (outlet)"
     lengths = "SELECT length(text) FROM sentences"
-    for target in (str(tmp_path / "news.duckdb"), new_database()):
-        sentopic.load(store, target)
-        assert fetch(target, joined) == rows(store, joined) == [(4,)]
-        assert Counter(fetch(target, lengths)) == Counter(rows(store, lengths))
-        assert not any(sentopic.load(store, target, replace=True).tables.values())
+    for database in (str(tmp_path / "news.duckdb"), new_database()):
+        sentopic.load(store, database)
+        assert fetch(database, joined) == rows(store, joined) == [(4,)]
+        assert Counter(fetch(database, lengths)) == Counter(rows(store, lengths))
+        assert not any(sentopic.load(store, database, replace=True).tables.values())
 
 
 def test_a_store_of_an_earlier_format_loads_and_its_upgrade_moves_no_sentence(target, tmp_path):

@@ -16,8 +16,9 @@ import pyarrow as pa
 from filelock import FileLock
 
 from sentopic.core.errors import SentopicError
+from sentopic.core.query import literal
 from sentopic.core.tables import Table
-from sentopic.infra.loading.target import Relation, Target, listed, literal, quoted
+from sentopic.infra.loading.target import Relation, Target, listed, quoted
 
 
 @contextmanager

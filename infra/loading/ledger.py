@@ -6,9 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import date
 
+from sentopic.core.query import literal
 from sentopic.core.tables import BOOLEAN, DATE, INTEGER, TEXT, Column, Table
 from sentopic.infra.extract import Selection
-from sentopic.infra.loading.target import Target, listed, literal
+from sentopic.infra.loading.target import Target, listed
 
 _TABLE_NAME = Column("table_name", TEXT, "A table in this schema.")
 

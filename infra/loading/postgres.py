@@ -13,7 +13,8 @@ from psycopg.conninfo import conninfo_to_dict
 
 from sentopic.core.digest import digest
 from sentopic.core.errors import SentopicError
-from sentopic.infra.loading.target import Relation, Target, listed, literal, quoted
+from sentopic.core.query import literal
+from sentopic.infra.loading.target import Relation, Target, listed, quoted
 
 _LONGEST_NAME = 63  # bytes; the server would cut a longer one short
 _SECONDS_TO_CONNECT = 30

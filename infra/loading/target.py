@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from sentopic.core.query import literal
 from sentopic.core.tables import SQL_TYPES, Column, Table
 
 
@@ -102,7 +103,3 @@ def quoted(name: str) -> str:
 
 def listed(names: Iterable[str]) -> str:
     return ", ".join(map(quoted, names))
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

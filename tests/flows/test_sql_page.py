@@ -25,7 +25,7 @@ def archive():
     rng, (first, second, third) = random.Random(0), SUBJECTS
     usual = [(first, second), (second, first), (third, None), (third, None)]
     plans = [(day, *subjects) for day in range(0, 120, 5) for subjects in usual]
-    plans += [(20, second, third)] * 2 + [(50, first, None)] * 10
+    plans += [(20, second, third)] * 2 + [(50, first, None)] * 20
     for number, (day, subject, aside) in enumerate(plans):
         article = {
             "id": number,

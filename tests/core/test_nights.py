@@ -15,47 +15,14 @@ from sentopic import SentopicError
 from sentopic.core.encoding.storage import as_matrix
 from sentopic.core.model import fit as fit_module
 from sentopic.core.model.novelty import new_subjects
-from sentopic.core.shards import EncodedShard
 from sentopic.core.topics import continuation, lexicon, memory
 from sentopic.core.topics import train as train_module
 from sentopic.core.topics.curation import renamed
 from sentopic.core.topics.gate import judge
-from sentopic.core.topics.recipe import Recipe
-from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import refit, train
-from sentopic.core.topics.update import update
 from sentopic.core.topics.verdict import Verdict
 
-from synthetic import encoded
-
-
-class Nights:
-    def __init__(self, subjects, n_topics=3, name="sentence-etm"):
-        self.shards, self._n_articles = [], 0
-        self.recipe = Recipe(name=name, n_topics=n_topics, seed=0, language="en", encoder=None)
-        self.shards.append(self._shard(subjects))
-        training = train(self.shards, self.recipe)
-        self.model = training.topic_model
-        self.memory = memory.first_memory(self.model, training.sentences, self.shards)
-
-    def night(self, subjects, **options):
-        new = self._shard(subjects, **options)
-        result = update(self.model, self.memory, self.shards, [new])
-        self.shards.append(new)
-        self.model, self.memory = TopicModel.from_files(result.topic_model.to_files()), result.memory
-        return result
-
-    def ids(self, subjects):
-        """The id that each subject's sentences get, in articles that the model has never seen."""
-        assigned = self.model.assign(encoded(np.repeat(subjects, 10), first=10**6))["topic_id"].to_numpy()
-        modes = stats.mode(assigned.reshape(len(subjects), -1), axis=1)
-        assert modes.count.min() > 0.9 * 80
-        return modes.mode.tolist()
-
-    def _shard(self, subjects, **options):
-        sentences = encoded(subjects, self._n_articles, **options)
-        self._n_articles += len(subjects)
-        return EncodedShard(len(sentences), lambda: sentences)
+from synthetic import Nights, encoded
 
 
 @pytest.fixture(params=["whole", "sampled"])
@@ -70,7 +37,7 @@ def either_memory(request, monkeypatch):
 def test_ids_and_names_outlast_a_quiet_spell_a_surge_and_a_birth(name):
     store = Nights([0, 1, 2] * 40, name=name)
     ids = store.ids([0, 1, 2])
-    store.model = replace(store.model, registry=renamed(store.model.registry, ids[0], "My own")[0])
+    store.curate(renamed, ids[0], "My own")
     for subjects in [[1, 2] * 30] * 6 + [[2] * 100]:
         night = store.night(subjects)
         assert (night.events, night.reshaped) == ([], [])

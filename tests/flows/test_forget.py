@@ -7,6 +7,7 @@ import pytest
 import sentopic
 from sentopic import SentopicError
 from sentopic.flows.stages import Stages
+from sentopic.infra import curation
 from sentopic.infra.locations import create, filesystem
 from sentopic.infra.store import Store
 from sentopic.tasks import train
@@ -44,6 +45,21 @@ def forget_before(monkeypatch, owner, name, store):
 
 def sources(store):
     return {source_id for (source_id,) in rows(store, "SELECT source_id FROM documents")}
+
+
+def test_it_leaves_the_examples_and_a_merge_that_it_overtakes(store, night, monkeypatch):
+    night(store, [retracted()])
+    sentopic.track(store, "Quixby")
+    [(first, quoted)] = rows(store, "SELECT doc_id, text FROM topic_examples WHERE rank = 1 AND topic_id = 0")
+    sentopic.forget(store, first)
+    assert files_with_the_secret(store, quoted) == []
+    sentopic.rollback(store)
+    assert_consistent(store)
+
+    forget_before(monkeypatch, curation, "publish", store)
+    sentopic.merge(store, 0, 1, 2)
+    assert files_with_the_secret(store) == rows(store, "FROM mentions") == []
+    assert rows(store, "SELECT DISTINCT topic_id FROM sentences") == [(0,)]
 
 
 def test_it_leaves_every_file_and_neither_a_night_nor_a_rollback_brings_it_back(run, location):

@@ -50,7 +50,7 @@ def test_the_mirror_holds_each_table_as_declared(first_night, results, table):
     assert (folder / "_SUCCESS").exists()
     assert all(pq.read_schema(file) == table.schema for file in (folder / table.name).iterdir())
     mirrored = duckdb.sql(f"FROM '{folder}/{table.name}/*.parquet' ORDER BY ALL").to_arrow_table()
-    assert len(mirrored)
+    assert len(mirrored) or table.name in ("mentions", "topic_pairs", "topic_bursts")
     assert mirrored.to_pylist() == results.sql(f"FROM {table.name} ORDER BY ALL").to_pylist()
     assert not table.key or len(mirrored.group_by(list(table.key)).aggregate([])) == len(mirrored)
 
@@ -84,8 +84,15 @@ def test_the_mirror_holds_each_table_as_declared(first_night, results, table):
             "SELECT s.* EXCLUDE (doc_id) FROM sentences s JOIN documents USING (doc_id) WHERE source_id = 'copy'",
             "SELECT s.* EXCLUDE (doc_id) FROM sentences s JOIN documents USING (doc_id) WHERE source_id = '0000'",
         ),
+        (
+            "SELECT doc_id, first_sentence, topic_id, text FROM topic_examples",
+            """SELECT doc_id, first_sentence, s.topic_id, string_agg(s.text, ' ' ORDER BY sentence_index)
+            FROM topic_examples JOIN sentences s USING (doc_id)
+            WHERE sentence_index BETWEEN first_sentence AND last_sentence AND NOT is_boilerplate GROUP BY ALL""",
+        ),
+        ("SELECT topic_id FROM topic_hierarchy", "SELECT topic_id FROM topics"),
     ],
-    ids=["offsets", "documents", "topics", "words", "trends", "copies"],
+    ids=["offsets", "documents", "topics", "words", "trends", "copies", "examples", "hierarchy"],
 )
 def test_the_tables_agree_with_the_sentences(rows, published, recomputed):
     assert sorted(rows(published)) == sorted(rows(recomputed)) != []

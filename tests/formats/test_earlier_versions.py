@@ -1,7 +1,8 @@
 """What earlier format versions stored must keep opening.
 
-Versions 1, 2 and 3 were written by the commits 5106801, f10337f and 74a6925, from `newsroom.articles(30)` with three
-topics. Each zip holds a store, a model fitted on `VECTORS`, and that model's posteriors for them. From version 2 on,
+Versions 1 to 4 were written by the commits 5106801, f10337f, 74a6925 and 9a65249, from `newsroom.articles(30)` with
+three topics.
+Each zip holds a store, a model fitted on `VECTORS`, and that model's posteriors for them. From version 2 on,
 article 1 has an update field and article 0 a copy, and there is an undated article, which in version 2 is `WRAPPED`.
 """
 
@@ -17,15 +18,17 @@ import pytest
 import sentopic
 from sentopic import Results, SentenceETM
 from sentopic.core.topics.labels import is_made_of
+from sentopic.infra.manifest import FORMAT_VERSION
 
 from newsroom import articles, articles_abroad, json_lines
+from queries import assert_consistent, rows
 
 TEXTS = [article["text"] for article in articles(30)]
 WRAPPED = {"text": f"<p>{textwrap.fill(articles(1, start=90)[0]['text'], 60)}</p>", "subject": "football"}
 VECTORS = np.sin(np.arange(240 * 8).reshape(240, 8) ** 2)
 
 
-@pytest.fixture(params=[1, 2, 3])
+@pytest.fixture(params=[1, 2, 3, 4])
 def old(request, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(f"version-{request.param}.zip"), tmp_path)
     assert json.loads((tmp_path / "store/manifests/00000001.json").read_text())["format_version"] == request.param
@@ -40,23 +43,41 @@ def test_a_saved_model_gives_the_probabilities_that_it_gave_before_and_after_sav
         np.testing.assert_allclose(posteriors, np.loadtxt(old / "posteriors.txt"), atol=1e-4)
 
 
+def test_a_store_answers_as_it_is_and_as_upgraded_by_a_curation(old):
+    store, files = old / "store", sorted((old / "store").rglob("*"))
+
+    def answers():
+        tables = {name: rows(store, f"FROM {name} ORDER BY ALL") for name in ("outlet_trends", "topic_examples")}
+        hits = sentopic.search(store, like="0000", since="2024-03-02")
+        return tables | {"hits": hits.to_pylist(), "days": sentopic.compare(store, "day").topics.to_pylist()}
+
+    before, sentences = answers(), rows(store, "FROM sentences ORDER BY ALL")
+    assert all(before.values())
+    assert sorted(store.rglob("*")) == files
+    sentopic.track(store, "Nurse", ["nurse"])
+    assert sentopic.status(store).format_version == FORMAT_VERSION
+    assert (answers(), rows(store, "FROM sentences ORDER BY ALL")) == (before, sentences)
+    assert rows(store, "SELECT count(*) > 0 FROM mentions") == [(True,)]
+    assert_consistent(store)
+
+
 def test_a_store_takes_another_night_a_sweep_and_a_refit(old, run, scheduler):
     store, query = old / "store", "SELECT doc_id, sentence_index, topic_id FROM sentences"
 
-    def rows(query):
-        return {tuple(row.values()) for row in Results(store).sql(query).to_pylist()}
+    def found(query):
+        return set(rows(store, query))
 
-    before, labels = rows(query), dict(rows("SELECT topic_id, label FROM topics"))
+    before, labels = found(query), dict(found("SELECT topic_id, label FROM topics"))
     assert len(before) >= 240
     (old / "more.jsonl").write_text(json_lines(articles(33)))
     assert run(old / "more.jsonl", store).n_sentences_encoded == 24
-    assert before < (after := rows(query))
-    for topic_id, label, top_words in rows("SELECT topic_id, label, top_words FROM topics"):
+    assert before < (after := found(query))
+    for topic_id, label, top_words in found("SELECT topic_id, label, top_words FROM topics"):
         assert label == labels[topic_id] or not is_made_of(labels[topic_id], top_words.split(", "))
-    assert len(rows("SELECT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)")) == 3
+    assert len(found("SELECT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)")) == 3
     assert sentopic.sweep(store, [3], scheduler=scheduler)["steadiness"].to_pylist() == [1]
     assert run(old / "more.jsonl", store, refit=True).n_sentences_encoded == 0
-    assert rows(query) == after
+    assert found(query) == after
 
 
 @pytest.mark.parametrize("old", [2], indirect=True)
@@ -82,7 +103,5 @@ def test_a_birth_on_the_first_night_after_the_upgrade_does_not_vouch_for_older_d
     words = ["telescope", "galaxy", "comet", "orbit", "planet", "nebula", "asteroid", "moon", "star", "rocket"]
     texts = [[f"Astronomers saw a {' near a '.join(rng.sample(words, 3))}." for _ in range(6)] for _ in range(24)]
     (old / "more.jsonl").write_text(json_lines({"text": text, "date": "2024-09-01"} for text in texts))
-    with pytest.raises(sentopic.SentopicError, match="earlier format"):
-        sentopic.rename(store, 0, "Too soon")
     assert list(run(old / "more.jsonl", store).new_topics) == [3]
     assert str(Results(store).sql("SELECT comparable_since FROM topics WHERE topic_id = 3")[0][0]) == "2024-08-02"

@@ -32,5 +32,18 @@ def assert_consistent(store):
         "SELECT count(*) FROM documents": "SELECT sum(n_documents_added - n_documents_removed)::BIGINT FROM runs",
         "SELECT doc_id FROM documents WHERE duplicate_of IS NOT NULL": """SELECT copy.doc_id FROM documents AS copy
             JOIN documents AS first ON first.doc_id = copy.duplicate_of AND first.duplicate_of IS NULL""",
+        "SELECT * EXCLUDE (share) FROM outlet_trends": """WITH s AS (
+                SELECT published_at::DATE AS day, outlet, doc_id, topic_id AS own, duplicate_of IS NULL AS is_original
+                FROM sentences JOIN documents USING (doc_id)
+                WHERE NOT is_boilerplate AND day IS NOT NULL AND outlet IS NOT NULL)
+            SELECT day, outlet, topic_id,
+                count(*) FILTER (own = topic_id), count(DISTINCT doc_id) FILTER (own = topic_id), count(*),
+                count(*) FILTER (own = topic_id AND is_original),
+                count(DISTINCT doc_id) FILTER (own = topic_id AND is_original), count(*) FILTER (is_original)
+            FROM s, topics WHERE status != 'retired' OR n_sentences > 0 GROUP BY ALL""",
+        "SELECT doc_id, topic_id FROM topic_examples": """SELECT doc_id, s.topic_id FROM topic_examples
+            JOIN sentences AS s USING (doc_id) WHERE sentence_index = first_sentence""",
+        "SELECT name, doc_id, sentence_index, topic_id FROM mentions": """SELECT name, doc_id, sentence_index,
+            s.topic_id FROM mentions JOIN sentences AS s USING (doc_id, sentence_index)""",
     }.items():
         assert sorted(rows(store, published)) == sorted(rows(store, recomputed))

@@ -1,14 +1,22 @@
 """Corpora of made-up vectors and word counts, whose topics are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import torch
-from scipy import sparse
+from scipy import sparse, stats
 
 from sentopic.core.encoding.storage import as_column
 from sentopic.core.model.corpus import Corpus, Sample
 from sentopic.core.model.fit import fit
 from sentopic.core.model.presets import preset
+from sentopic.core.shards import EncodedShard
+from sentopic.core.topics import memory
+from sentopic.core.topics.recipe import Recipe
+from sentopic.core.topics.topic_model import TopicModel
+from sentopic.core.topics.train import refit, train
+from sentopic.core.topics.update import update
 
 CPU = torch.device("cpu")
 
@@ -62,3 +70,42 @@ def encoded(subjects, first=0, language="en", length=8):
         "subject": topics,
         "embedding": as_column(vectors.astype(np.float32)),
     })  # fmt: skip
+
+
+class Nights:
+    def __init__(self, subjects, n_topics=3, name="sentence-etm", guides=None):
+        self.shards, self._n_articles = [], 0
+        self.recipe = Recipe(
+            name=name, n_topics=n_topics, seed=0, language="en", encoder=None, guide_vectors=guides or {}
+        )
+        self.shards.append(self._shard(subjects))
+        training = train(self.shards, self.recipe)
+        self.model = training.topic_model
+        self.memory = memory.first_memory(self.model, training.sentences, self.shards)
+
+    def night(self, subjects, **options):
+        new = self._shard(subjects, **options)
+        result = update(self.model, self.memory, self.shards, [new])
+        self.shards.append(new)
+        self.model, self.memory = TopicModel.from_files(result.topic_model.to_files()), result.memory
+        return result
+
+    def refit(self, **changes):
+        training = refit(self.shards, self.recipe.model_copy(update=changes), self.model, self.memory.sentences)
+        self.model = training.topic_model
+        return training.events
+
+    def curate(self, change, *arguments):
+        self.model = replace(self.model, registry=change(self.model.registry, *arguments)[0])
+
+    def ids(self, subjects):
+        """The id that each subject's sentences get, in articles that the model has never seen."""
+        assigned = self.model.assign(encoded(np.repeat(subjects, 10), first=10**6))["topic_id"].to_numpy()
+        modes = stats.mode(assigned.reshape(len(subjects), -1), axis=1)
+        assert modes.count.min() > 0.9 * 80
+        return modes.mode.tolist()
+
+    def _shard(self, subjects, **options):
+        sentences = encoded(subjects, self._n_articles, **options)
+        self._n_articles += len(subjects)
+        return EncodedShard(len(sentences), lambda: sentences)

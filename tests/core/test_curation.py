@@ -1,0 +1,143 @@
+"""Merged, hidden and guided topics through nights and refits, on made-up embeddings."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentopic import SentenceETM, SentopicError
+from sentopic.core.encoding.storage import as_matrix
+from sentopic.core.topics.curation import hidden, merged, renamed, shown
+from sentopic.core.topics.guides import format_guides, parse_guides
+from sentopic.infra.guides import guides_as_text
+
+from newsroom import articles
+from synthetic import Nights, encoded
+
+
+def guide(*subjects):
+    vectors = as_matrix(encoded(subjects, first=10**7)["embedding"])
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).mean(axis=0).tolist()
+
+
+def labels(store, subjects):
+    return [store.model.registry.topics[topic_id].label for topic_id in store.ids(subjects)]
+
+
+def test_a_merge_and_a_hiding_outlast_nights_and_refits():
+    store = Nights([0, 1, 2, 3] * 30, n_topics=4)
+    a, b, c, d = store.ids([0, 1, 2, 3])
+    store.curate(merged, a, [b])
+    store.curate(hidden, [c])
+    for step in [lambda: store.night([0, 1, 2, 3] * 40).events, lambda: store.refit(seed=1)]:
+        assert step() == []
+        assert store.ids([0, 1, 2, 3]) == [a, a, c, d]
+        topics = store.model.registry.topics
+        assert [topics[n].status for n in (a, b, c, d)] == ["active", "retired", "hidden", "active"]
+        assert {word[0] for word in topics[a].description.words[:20]} == {"a", "b"}
+    posteriors = store.model.posteriors(encoded([1]))
+    np.testing.assert_allclose(posteriors.sum(axis=1), 1, atol=1e-5)
+    assert set(np.array(sorted([a, c, d]))[posteriors.argmax(axis=1)]) == {a}
+
+
+@pytest.mark.parametrize("survivor", [0, 1])
+def test_a_merged_topic_keeps_its_id_when_a_smaller_model_has_one_row_for_its_parts(survivor):
+    store = Nights([16] * 40 + [17] * 20 + [2, 3] * 40, n_topics=4)
+    parts = store.ids([16, 17])
+    store.curate(merged, parts[survivor], [parts[1 - survivor]])
+    assert store.refit(n_topics=3) == []
+    assert store.ids([16, 17]) == [parts[survivor]] * 2
+    assert store.model.registry.topics[parts[survivor]].status == "active"
+
+
+def test_merges_chain_and_changes_that_would_not_do_are_refused():
+    registry = merged(merged(Nights([0, 1, 2] * 5).model.registry, 1, [2])[0], 0, [1])[0]
+    assert set(registry.published_ids) == {0}
+    assert shown(registry, [0]) == (registry, [])
+    for change, arguments, message in [
+        (merged, (0, [0]), "two or more different"),
+        (merged, (0, []), "two or more different"),
+        (merged, (2, [0]), "2 has been merged into 0"),
+        (hidden, ([-1],), "no topic -1"),
+        (renamed, ("0", "Name"), "no topic '0'"),
+    ]:
+        with pytest.raises(SentopicError, match=message):
+            change(registry, *arguments)
+
+
+@pytest.mark.parametrize("n_topics", [None, 5])
+def test_a_broad_guide_gathers_a_narrow_one_stands_apart_and_the_rest_is_discovered(n_topics):
+    guides = {"Broad": guide(16, 17, 18), "Narrow": guide(5)}
+    store = Nights([0, 1, 2, 16, 17, 18] * 40 + [5] * 8, n_topics, guides=guides)
+    assert labels(store, [16, 17, 18, 5]) == ["Broad"] * 3 + ["Narrow"]
+    assert len(set(store.ids([0, 1, 2, 16, 5]))) == len(store.model.registry.topics) == 5
+    ids = store.ids([16, 17, 18, 5])
+    assert store.night([0, 1, 2, 16, 17, 18] * 45).events == []  # with a review
+    store.curate(renamed, ids[0], "My own")
+    assert store.refit(seed=1) == []
+    assert (store.ids([16, 17, 18, 5]), labels(store, [16, 5])) == (ids, ["My own", "Narrow"])
+
+
+def test_a_guide_without_articles_names_no_topic_until_they_come():
+    store = Nights([0, 1, 2] * 40, guides={"Later": guide(4)})
+    assert store.model.registry.waiting(["Later"]) == ["Later"]
+    store.night([0, 1, 2] * 10 + [3] * 20)
+    assert store.model.registry.waiting(["Later"]) == ["Later"]
+    store.night([0, 1, 2] * 10 + [4] * 20)
+    assert labels(store, [4]) == ["Later"]
+
+
+def test_a_refit_takes_guides_in_and_moves_a_name_whose_guide_has_changed():
+    store = Nights([0, 1, 2] * 40)
+    ids = store.ids([0, 1, 2])
+    for subject in (0, 1):
+        events = store.refit(guide_vectors={"Mine": guide(subject)})
+        assert [(event.topic_id, event.event) for event in events] == [(ids[subject], "renaming")]
+        assert [label == "Mine" for label in labels(store, [0, 1, 2])] == [n == subject for n in range(3)]
+        assert store.ids([0, 1, 2]) == ids
+
+
+def test_the_model_is_guided_by_words_and_saves_its_guides(tmp_path):
+    guides = {"Sport": "football matches and goals", "Health": ["Doctors treat patients in hospital."]}
+    SentenceETM(3, guides=guides).fit(article["text"] for article in articles(30)).save(tmp_path)
+    model = SentenceETM.load(tmp_path)
+    topic_ids = model.transform([articles(3, start=300)[n]["text"] for n in (0, 2)])["topic_id"]
+    assert model.topics()["label"].take(topic_ids).to_pylist() == ["Sport"] * 8 + ["Health"] * 8
+    assert list(model.guides) == list(guides)
+    with pytest.raises(SentopicError, match="2 guides and only 1 topics"):
+        SentenceETM(1, guides=guides)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Café: beans, ratio 2:1\nOil\u00a0: crude\noil: OPEC met.\nNo:\n", "utf-8"),
+        ("# mine\r\n\r\nCafé:  beans, ratio 2:1\r\nOil:\r\n  - crude\r\n  - 'OPEC met.'\r\nNo:", "utf-8-sig"),
+        ('---\n"Café": "beans, ratio 2:1"\nOil: crude\n- OPEC met.\nNo:\n', "utf-16"),
+        ('{"Café": "beans, ratio 2:1", "Oil": ["crude", "OPEC met."], "No": []}', "cp1252"),
+    ],
+)
+def test_a_file_of_guides_reads_the_same_however_it_is_saved(tmp_path, text, encoding):
+    (tmp_path / "guides").write_bytes(text.encode(encoding))
+    expected = {"Café": ["beans, ratio 2:1"], "Oil": ["crude", "OPEC met."], "No": []}
+    assert parse_guides(guides_as_text(tmp_path / "guides")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("Oil: crude\nSport,football", "Line 2"), ('{"Oil": 1}', "a list of texts"), ("{", "Cannot read")],
+)
+def test_a_file_that_is_no_guides_is_refused(tmp_path, text, message):
+    (tmp_path / "guides").write_text(text)
+    with pytest.raises(SentopicError, match=message):
+        guides_as_text(tmp_path / "guides")
+
+
+@given(
+    st.dictionaries(
+        st.from_regex(r"[a#-]( ?[a#é-]){0,3}", fullmatch=True),
+        st.lists(st.from_regex(r"[a:#-]( ?[a:'-]){0,3}", fullmatch=True)),
+    )
+)
+def test_guides_survive_being_stored(guides):
+    assert parse_guides(format_guides(guides)) == guides

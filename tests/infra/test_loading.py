@@ -156,6 +156,7 @@ def test_a_name_that_is_taken_stops_the_load(store, target, theirs):
     assert not fetch(target, "SELECT 1 FROM information_schema.tables WHERE table_name = 'documents'")
 
 
+@pytest.mark.slow
 def test_a_table_that_the_user_made_anew_is_theirs_and_a_dropped_or_emptied_one_returns(store, target):
     sentopic.load(store, target)
     execute(target, "CREATE TABLE t AS SELECT * FROM topics LIMIT 1; DROP TABLE topics; ALTER TABLE t RENAME TO topics")
@@ -196,6 +197,7 @@ def test_options_can_change_from_load_to_load(store, target):
     assert fetch(target, "SELECT count(*) FROM sentences") == [(0,)]
 
 
+@pytest.mark.slow
 def test_tables_loaded_earlier_keep_up_and_keep_their_options(store, target):
     assert sentopic.load(store, target, tables=["sentences"], text=False).tables.keys() == {"sentences"}
     sentopic.merge(store, 1, 2)
@@ -467,6 +469,7 @@ def test_a_mistake_gets_one_message_and_leaves_no_database(
 
 COMMAND = """
 import sys
+from sentopic.cli import main
 main(["load", "--tables", "sentences", "--no-text", "--since", "2024-03-09"])
 print([name for name in ("torch", "prefect", "dask", "mlflow") if name in sys.modules])
 """

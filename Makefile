@@ -50,6 +50,7 @@ bench: install data
 quality: install data
 	$(BIN)/python benchmarks/quality.py "$(DATA)"
 	$(BIN)/python benchmarks/languages.py "$(DATA)"
+	$(BIN)/python benchmarks/guides.py "$(DATA)"
 
 replay: install data
 	$(BIN)/python benchmarks/replay.py "$(DATA)"

@@ -24,7 +24,7 @@ def plot(comparison: Comparison) -> Figure:
     n_rows, per_line = -(-len(strata) // _COLUMNS), 0.12 + 0.045 * len(groups)
     heights = [n_rows * (0.7 + per_line * n_topics), 0.9 + per_line * len(strata)]
     figure = Figure(figsize=(11, sum(heights) + 0.8), dpi=110, layout="constrained")
-    above, below = figure.subfigures(2, height_ratios=heights)
+    above, below = figure.subfigures(2, squeeze=False, height_ratios=heights).flat
 
     panels = above.subplots(n_rows, min(len(strata), _COLUMNS), sharex=True, squeeze=False).ravel()
     for axes, stratum in zip(panels, strata, strict=False):

@@ -41,7 +41,7 @@ def partition_guided(
     sample: Sample, guides: Tensor, n_clusters: int, n_topics: int | None, generator: torch.Generator
 ) -> Guided:
     """From `n_clusters` down to `n_topics`, or else to as many as the guides leave."""
-    guides = functional.normalize(guides - sample.centre, dim=1)
+    guides = bearings(guides, sample.centre)
     fine = partition_documents(sample, n_clusters, generator)
     to_beat = torch.from_numpy(_LEAD_OF_A_SEED * _Gathering(sums_by(fine, sample.x), guides, 1).best_fits).to(guides)
     clusters = _with_seeds(sample, fine, guides, to_beat.clamp_min(_LEAST_FIT_OF_A_SEED)).unique(return_inverse=True)[1]
@@ -49,8 +49,14 @@ def partition_guided(
     while n_topics and len(gathering.remaining) > n_topics:
         gathering.merge_cheapest()
     order = list(dict.fromkeys([*gathering.homes.values(), *gathering.remaining]))
-    rows = torch.tensor([order.index(owner) for owner in gathering.owners], device=clusters.device)
+    rows = torch.tensor([order.index(owner) for owner in gathering.owners.tolist()], device=clusters.device)
     return Guided(rows[clusters], list(gathering.homes), _barred(sample, rows[clusters], len(gathering.homes)))
+
+
+def bearings(guides: Tensor, centre: Tensor) -> Tensor:
+    """Across the sample's mean. Merely less the mean, a guide would resemble whatever is unlike the archive."""
+    axis = functional.normalize(centre, dim=0)
+    return functional.normalize(guides - (guides @ axis)[:, None] * axis, dim=1)
 
 
 def _barred(sample: Sample, rows: Tensor, n_guided: int) -> Tensor:

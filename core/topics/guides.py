@@ -43,7 +43,7 @@ def format_guides(guides: Mapping[str, str | Iterable[str]]) -> str:
         descriptions = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
         if not all(isinstance(text, str) for text in (name, *descriptions)) or ":" in name:
             raise SentopicError(f"The guide {name!r} needs a name without a colon, and a text or a list of texts.")
-        lines += [f'"{_plain(name)}": {_plain(text)}'.strip() for text in descriptions or [""]]
+        lines += [f'"{_plain(name)}": {_plain(str(text))}'.strip() for text in descriptions or [""]]
     return "\n".join(lines) or NO_GUIDES
 
 

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from torch.nn import functional
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.model.guidance import LEAST_FIT, Guided
+from sentopic.core.model.guidance import LEAST_FIT, Guided, bearings
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.succession import match, overlaps
 from sentopic.core.topics.topic_model import TopicModel
@@ -43,7 +43,7 @@ def guided_births(topic_model: TopicModel, born: Collection[int]) -> dict[int, s
     model, vectors, rows = topic_model.model, topic_model.recipe.guide_vectors, list(born)
     if not (rows and (waiting := topic_model.registry.waiting(vectors))):
         return {}
-    guides = torch.tensor([vectors[name] for name in waiting]).to(model.centre) - model.centre
+    guides = bearings(torch.tensor([vectors[name] for name in waiting]).to(model.centre), model.centre)
     fits = torch.cosine_similarity(model.gaussians.means[rows, None], guides, dim=2).cpu().numpy()
     pairs = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
     return {rows[row]: waiting[guide] for row, guide in pairs if fits[row, guide] >= LEAST_FIT}

@@ -65,26 +65,27 @@ def test_merges_chain_and_changes_that_would_not_do_are_refused():
             change(registry, *arguments)
 
 
-@pytest.mark.parametrize("n_topics", [None, 5])
+@pytest.mark.parametrize("n_topics", [None, 8])
 def test_a_broad_guide_gathers_a_narrow_one_stands_apart_and_the_rest_is_discovered(n_topics):
+    others = [0, 1, 2, 3, 6, 7]
     guides = {"Broad": guide(16, 17, 18), "Narrow": guide(5)}
-    store = Nights([0, 1, 2, 16, 17, 18] * 40 + [5] * 8, n_topics, guides=guides)
+    store = Nights([*others, *others, 16, 17, 18] * 30 + [5] * 8, n_topics, guides=guides)
     assert labels(store, [16, 17, 18, 5]) == ["Broad"] * 3 + ["Narrow"]
-    assert len(set(store.ids([0, 1, 2, 16, 5]))) == len(store.model.registry.topics) == 5
+    assert len(set(store.ids([*others, 16, 5]))) == len(store.model.registry.topics) == 8
     ids = store.ids([16, 17, 18, 5])
-    assert store.night([0, 1, 2, 16, 17, 18] * 45).events == []  # with a review
+    assert store.night([*others, *others, 16, 17, 18] * 32).events == []  # with a review
     store.curate(renamed, ids[0], "My own")
     assert store.refit(seed=1) == []
     assert (store.ids([16, 17, 18, 5]), labels(store, [16, 5])) == (ids, ["My own", "Narrow"])
 
 
 def test_a_guide_without_articles_names_no_topic_until_they_come():
-    store = Nights([0, 1, 2] * 40, guides={"Later": guide(4)})
+    store = Nights([0, 1, 2] * 40, guides={"Later": guide(6)})
     assert store.model.registry.waiting(["Later"]) == ["Later"]
     store.night([0, 1, 2] * 10 + [3] * 20)
     assert store.model.registry.waiting(["Later"]) == ["Later"]
-    store.night([0, 1, 2] * 10 + [4] * 20)
-    assert labels(store, [4]) == ["Later"]
+    store.night([0, 1, 2] * 10 + [6] * 20)
+    assert labels(store, [6]) == ["Later"]
 
 
 def test_a_refit_takes_guides_in_and_moves_a_name_whose_guide_has_changed():

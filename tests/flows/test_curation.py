@@ -82,6 +82,7 @@ def test_a_change_that_is_overtaken_is_made_again_and_one_that_changes_nothing_p
         sentopic.untrack(store, "Striker")
 
 
+@pytest.mark.slow
 def test_guides_need_a_refit_and_are_then_remembered(store, night, tmp_path, caplog):
     (guides := tmp_path / "guides.txt").write_text("Sport: football and goals\nSpace: planets, comets and telescopes")
     with pytest.raises(SentopicError, match="add --refit"):

@@ -120,6 +120,7 @@ def test_a_comparison_has_the_shares_that_sql_gives(anywhere):
     assert set(comparison.topics["within"].to_pylist()) == {"example.org"}
 
 
+@pytest.mark.slow
 def test_metadata_may_be_nested_a_list_or_oddly_named(store, run, tmp_path):
     extras = [{"place": {"code": n % 2}, "tags": ["x", "yz"[n % 2]], "it's/a.b~": n % 2 == 0} for n in range(4)]
     (tmp_path / "new.jsonl").write_text(json_lines(map(dict.__or__, articles(4, start=100), extras)))

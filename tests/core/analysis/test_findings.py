@@ -70,7 +70,7 @@ def test_chance_copies_and_long_articles_make_no_burst():
 
 
 def test_a_step_that_a_change_of_model_made_is_no_burst():
-    step = np.repeat(range(55, 60), 30)
+    step = np.repeat(range(55, 60), 40)
     assert bursts(step)["topic_id"].to_pylist().count(0) == 5
     assert 0 not in bursts(step, since=date(2024, 2, 25))["topic_id"].to_pylist()
 

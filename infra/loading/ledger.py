@@ -79,9 +79,11 @@ class Ledger:
     def keep_only(self, table: Table, parts: Collection[str]) -> None:
         self._target.execute(f"{self.forgetting(table)} AND NOT {_among('part', parts)}")
 
-    def add(self, table: Table, part: str, covers: Sequence[str]) -> None:
-        row: dict[str, object] = {"table_name": table.name, "part": part, "covers": json.dumps(covers)}
-        self._target.copy(self._target.name_of(FILES), FILES.from_rows([row]))
+    def add(self, table: Table, covers: Mapping[str, Sequence[str]]) -> None:
+        rows: list[dict[str, object]] = [
+            {"table_name": table.name, "part": part, "covers": json.dumps(units)} for part, units in covers.items()
+        ]
+        self._target.copy(self._target.name_of(FILES), FILES.from_rows(rows))
 
     def record(self, entries: Mapping[str, Entry]) -> None:
         self._target.execute(f"DELETE FROM {self._target.name_of(TABLES)}")

@@ -19,12 +19,13 @@ from sentopic.infra.extract import Extract, Part, Selection, from_last_run
 from sentopic.infra.loading.changes import Changes, append, indexable, reconcile, unit_of
 from sentopic.infra.loading.duckdb_file import open_duckdb
 from sentopic.infra.loading.ledger import FILES, TABLES, Entry, Ledger
-from sentopic.infra.loading.target import Target, definition, is_ours
+from sentopic.infra.loading.target import Target, definition, is_ours, planned_on
 from sentopic.infra.snapshot import Snapshot
 
 Location = str | PathLike[str]
 
 _DUCKDB_SUFFIXES = ".duckdb", ".ddb", ".db"
+_BATCH_SIZE = 2**24  # bytes
 
 
 @dataclass(frozen=True)
@@ -149,11 +150,11 @@ class _Job:
         for table in self._tables:
             if is_new := table.name not in self._relations:
                 self._ledger.start_writing()
-                self._target.create(table)
+                self._target.create(table, with_key=False)
             changes[table.name] = self._fill(table, extract)
             entries[table.name] = self._furnish(table, is_new)
             if changes[table.name]:
-                self._target.analyse(self._target.name_of(table), (c.name for c in table.columns if not c.is_prose))
+                self._target.analyse(self._target.name_of(table), planned_on(table))
         if entries != self._ledger.entries:
             self._ledger.start_writing()
             self._ledger.record(entries)
@@ -178,12 +179,21 @@ class _Job:
         return append(target, table, rows) if is_empty or units == [] else reconcile(target, table, rows, units)
 
     def _rows(self, table: Table, extract: Extract, parts: list[Part]) -> Iterator[pa.Table]:
+        """Small files go together, since every statement has its price."""
+        batch: list[pa.Table] = []
+        covers = {}
         for part, rows in zip(parts, extract.rows(parts), strict=True):
-            self._ledger.add(table, part.name, pc.unique(rows[unit_of(table).name]).cast(TEXT).to_pylist())
-            yield indexable(rows)
+            covers[part.name] = pc.unique(rows[unit_of(table).name]).cast(TEXT).to_pylist()
+            batch.append(indexable(rows))
+            if part is parts[-1] or sum(own.nbytes for own in batch) >= _BATCH_SIZE:
+                self._ledger.add(table, covers)
+                yield pa.concat_tables(batch)
+                batch, covers = [], {}
 
     def _furnish(self, table: Table, is_new: bool) -> Entry:
-        """Give it today's comments and indexes. An index is built faster once the rows are there."""
+        """Give it its key, and today's comments and indexes. An index is built faster once the rows are there."""
+        if is_new:
+            self._target.add_key(table)
         before, indexes = self._ledger.entries.get(table.name), list(map(list, table.indexes))
         declaration = digest(table.meaning, [(column.name, column.meaning) for column in table.columns])
         if before and before.declaration != declaration:

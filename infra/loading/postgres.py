@@ -18,6 +18,7 @@ from sentopic.infra.loading.target import Relation, Target, listed, quoted
 
 _LONGEST_NAME = 63  # bytes; the server would cut a longer one short
 _SECONDS_TO_CONNECT = 30
+_ROWS_AT_ONCE = 2000
 _LONGEST_HOLD_UP = "3s"  # a change of columns that waits for one query makes all later ones wait too
 _NUL, _REPLACEMENT = b"\0", "\N{REPLACEMENT CHARACTER}".encode()
 
@@ -74,10 +75,11 @@ class _Postgres(Target):
 
     def copy(self, into: str, rows: pa.Table) -> None:
         # Arrow quotes every string and leaves nulls bare, which is just how COPY tells them apart.
-        csv.write_csv(rows, text := pa.BufferOutputStream(), csv.WriteOptions(include_header=False))
         statement = f"COPY {into} ({listed(rows.column_names)}) FROM STDIN (FORMAT csv)"
         with self._connection.cursor().copy(statement.encode()) as copy:
-            copy.write(text.getvalue().to_pybytes().replace(_NUL, _REPLACEMENT))  # no text type can hold a NUL
+            for batch in rows.to_batches(_ROWS_AT_ONCE):  # the server reads one while the next is made
+                csv.write_csv(batch, text := pa.BufferOutputStream(), csv.WriteOptions(include_header=False))
+                copy.write(text.getvalue().to_pybytes().replace(_NUL, _REPLACEMENT))  # no text type can hold a NUL
 
     def relations(self) -> dict[str, Relation]:
         found = self.fetch(f"""

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from sentopic.core.query import literal
-from sentopic.core.tables import SQL_TYPES, Column, Table
+from sentopic.core.tables import SQL_TYPES, TEXT, Column, Table
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,15 @@ class Target(ABC):
     def name_of(self, table: Table) -> str:
         return f"{quoted(self.schema)}.{quoted(table.name)}"
 
-    def create(self, table: Table) -> None:
-        key = [f"PRIMARY KEY ({listed(table.key)})"] if table.key else []
+    def create(self, table: Table, with_key: bool = True) -> None:
+        key = [f"PRIMARY KEY ({listed(table.key)})"] if table.key and with_key else []
         columns = [definition(column) + " NOT NULL" * (not column.nullable) for column in table.columns]
         self.execute(f"CREATE TABLE {self.name_of(table)} ({', '.join(columns + key)})")
         self.describe(table)
+
+    def add_key(self, table: Table) -> None:
+        if table.key:
+            self.execute(f"ALTER TABLE {self.name_of(table)} ADD PRIMARY KEY ({listed(table.key)})")
 
     def describe(self, table: Table) -> None:
         name = self.name_of(table)
@@ -82,6 +86,12 @@ class Target(ABC):
         self.analyse(name, (column.name for column in columns if not column.is_prose))
         yield
         self.execute(f"DROP TABLE {name}")
+
+
+def planned_on(table: Table) -> list[str]:
+    """The columns whose statistics a query needs at once. Free text is slow to analyse, and left to the server."""
+    indexed = {name for index in (table.key, *table.indexes) for name in index}
+    return [column.name for column in table.columns if column.type != TEXT or column.name in indexed]
 
 
 def is_ours(relation: Relation, table: Table) -> bool:

@@ -183,7 +183,7 @@ TOPIC_BURSTS = Table(
     Column("n_documents", BIGINT, "The day's articles with a sentence on the topic."),
     Column("share", DOUBLE, "The topic's share of the day's sentences."),
     Column("usual_share", DOUBLE,
-           "Its share on the other days within 45 days, on the same side of `topics.comparable_since`."),
+           "Its share on the 45 days with articles before and the 45 after, up to `topics.comparable_since`."),
     Column("score", DOUBLE, "How far beyond chance the day is, in standard deviations. At least 3."),
 ))
 

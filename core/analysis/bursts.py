@@ -10,7 +10,7 @@ from sentopic.core.query import query
 from sentopic.core.tables import TOPIC_BURSTS
 from sentopic.core.topics.registry import Topic
 
-_DAYS_AROUND = 45
+_DAYS_AROUND = 45  # that have articles, so that the days after a gap are not judged by each other alone
 _LEAST_RATIO, _FEWEST_ARTICLES, _LEAST_SCORE = 2, 3, 3
 
 # Chance is judged by articles, since the sentences of one are not independent. The two-sample deviance allows for
@@ -27,8 +27,7 @@ WITH days AS (
         sum(weight) OVER around AS usual_weight, sum(all_weight) OVER around AS all_usual_weight
     FROM cells WINDOW around AS (
         PARTITION BY topic_id, side ORDER BY day
-        RANGE BETWEEN INTERVAL {_DAYS_AROUND} DAYS PRECEDING AND INTERVAL {_DAYS_AROUND} DAYS FOLLOWING
-        EXCLUDE CURRENT ROW
+        ROWS BETWEEN {_DAYS_AROUND} PRECEDING AND {_DAYS_AROUND} FOLLOWING EXCLUDE CURRENT ROW
     )
 ), pooled AS (SELECT *, (weight + usual_weight) / (all_weight + all_usual_weight) AS rate FROM surrounded)
 SELECT *, round(sqrt(

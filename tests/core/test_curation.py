@@ -80,12 +80,12 @@ def test_a_broad_guide_gathers_a_narrow_one_stands_apart_and_the_rest_is_discove
 
 
 def test_a_guide_without_articles_names_no_topic_until_they_come():
-    store = Nights([0, 1, 2] * 40, guides={"Later": guide(6)})
+    store = Nights([0, 1, 2] * 40, guides={"Later": guide(8)})
     assert store.model.registry.waiting(["Later"]) == ["Later"]
     store.night([0, 1, 2] * 10 + [3] * 20)
     assert store.model.registry.waiting(["Later"]) == ["Later"]
-    store.night([0, 1, 2] * 10 + [6] * 20)
-    assert labels(store, [6]) == ["Later"]
+    store.night([0, 1, 2] * 10 + [8] * 20)
+    assert labels(store, [8]) == ["Later"]
 
 
 def test_a_refit_takes_guides_in_and_moves_a_name_whose_guide_has_changed():

@@ -12,7 +12,8 @@ from pydantic import PositiveInt
 from sentopic.core.errors import SentopicError
 from sentopic.core.records.slices import Slicing
 from sentopic.core.shards import FORGOTTEN
-from sentopic.flows.forms import TABS, GivenSettings, Locations, Scheduler, StoreAddress, labelled
+from sentopic.flows.forms import TABS, GivenSettings, Locations, Scheduler, StoreAddress, ThenLoad, labelled
+from sentopic.flows.loading import then_load
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan, make_plan
 from sentopic.flows.stages import Stages
@@ -42,12 +43,13 @@ def backfill_flow(
         labelled("Slice size", "Articles per slice. Unset: 20,000, or a fiftieth of the archive if that is more."),
     ] = None,
     scheduler: Scheduler = None,
+    load: ThenLoad = False,
 ) -> RunSummary:
     """Fit on a sample of an archive across all its dates, then publish the rest in slices, newest first."""
     sources = [require_absolute(source) for source in sources]
     if any(map(is_dated, sources)):
         raise SentopicError("A backfill reads every day. Give the folder without {date}.")
-    with operating(store, scheduler) as stages:
+    with then_load(store, load), operating(store, scheduler) as stages:
         summaries = [carry_out(stages, partial(_Intake(stages, slice_size).plan, sources, settings))]
         while backlog := stages.store.published().backlog:
             n_articles = sum(waiting.n_articles for waiting in backlog)

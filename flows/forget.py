@@ -7,7 +7,8 @@ from prefect import flow
 from sentopic.core.errors import SentopicError
 from sentopic.core.shards import ARTICLES, FORGOTTEN
 from sentopic.flows.erasure import erase, redacted, restorable, traces_among
-from sentopic.flows.forms import Scheduler, StoreAddress, labelled
+from sentopic.flows.forms import Scheduler, StoreAddress, ThenLoad, labelled
+from sentopic.flows.loading import then_load
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan
 from sentopic.flows.stages import Stages
@@ -26,11 +27,12 @@ def forget_flow(
     ],
     with_copies: Annotated[bool, labelled("With copies", "Also forget the other articles of the same story.")] = False,
     scheduler: Scheduler = None,
+    load: ThenLoad = False,
 ) -> RunSummary:
     """Remove articles from the tables, the shards and the mirror. No night or rollback brings them back."""
     if not articles:
         raise SentopicError("Name at least one article, by its doc_id, source_id or url.")
-    with operating(store, scheduler) as stages:
+    with then_load(store, load), operating(store, scheduler) as stages:
         found: list[RetractReceipt] = []
 
         def plan() -> Plan | None:

@@ -50,13 +50,14 @@ def backfill(
     *,
     slice_size: int | None = None,
     scheduler: str | None = None,
+    load: bool = False,
     **settings: Any,
 ) -> RunSummary:
     """What `sentopic backfill` does: fit on a sample across all dates, then publish the rest, newest first."""
     if slice_size is not None and slice_size < 1:
         raise SentopicError("A slice has at least one article.")
     given = _validated(settings)
-    return _start("backfill", "backfill_flow", _absolute(sources), absolute(store), given, slice_size, scheduler)
+    return _start("backfill", "backfill_flow", _absolute(sources), absolute(store), given, slice_size, scheduler, load)
 
 
 def relabel(store: Location, *, scheduler: str | None = None, load: bool = False) -> RunSummary:
@@ -71,17 +72,24 @@ def reencode(
     return _start("run", "reencode_flow", _existing(store), encoder, scheduler, load)
 
 
-def rollback(store: Location, run_id: str | None = None, *, scheduler: str | None = None) -> RunSummary:
+def rollback(
+    store: Location, run_id: str | None = None, *, scheduler: str | None = None, load: bool = False
+) -> RunSummary:
     """What `sentopic rollback` does: publish the store as it was after that run, or else before the last one."""
-    return _start("rollback", "rollback_flow", _existing(store), run_id, scheduler)
+    return _start("rollback", "rollback_flow", _existing(store), run_id, scheduler, load)
 
 
 def forget(
-    store: Location, articles: str | Iterable[str], *, with_copies: bool = False, scheduler: str | None = None
+    store: Location,
+    articles: str | Iterable[str],
+    *,
+    with_copies: bool = False,
+    scheduler: str | None = None,
+    load: bool = False,
 ) -> RunSummary:
     """What `sentopic forget` does: remove articles for good, each named by its doc_id, source_id or url."""
     names = [articles] if isinstance(articles, str) else list(map(str, articles))
-    return _start("forget", "forget_flow", _existing(store), names, with_copies, scheduler)
+    return _start("forget", "forget_flow", _existing(store), names, with_copies, scheduler, load)
 
 
 def verify(

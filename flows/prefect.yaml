@@ -27,15 +27,15 @@ deployments:
   - <<: *shared
     name: backfill
     entrypoint: sentopic.flows.backfill:backfill_flow
-    parameters: { <<: *store, sources: "{{ given.SENTOPIC_SOURCE_UNDATED }}" }
+    parameters: { <<: *loading, sources: "{{ given.SENTOPIC_SOURCE_UNDATED }}" }
     concurrency_limit: *one_at_a_time
   - { <<: *changing, name: refit, entrypoint: "sentopic.flows.run:refit_flow" }
   - { <<: *changing, name: relabel, entrypoint: "sentopic.flows.run:relabel_flow" }
   - { <<: *changing, name: reencode, entrypoint: "sentopic.flows.run:reencode_flow" }
   - { <<: *shared, name: sweep, entrypoint: "sentopic.flows.sweep:sweep_flow" }
-  - { <<: *shared, name: rollback, entrypoint: "sentopic.flows.rollback:rollback_flow" }
+  - { <<: *changing, name: rollback, entrypoint: "sentopic.flows.rollback:rollback_flow" }
   - { <<: *shared, name: verify, entrypoint: "sentopic.flows.verify:verify_flow" }
-  - { <<: *shared, name: forget, entrypoint: "sentopic.flows.forget:forget_flow" }
+  - { <<: *changing, name: forget, entrypoint: "sentopic.flows.forget:forget_flow" }
   - <<: *shared
     name: load
     entrypoint: sentopic.flows.loading:load_flow

@@ -7,7 +7,8 @@ from prefect import flow
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.tables import SUMMARIES
-from sentopic.flows.forms import OptionalText, Scheduler, StoreAddress, labelled
+from sentopic.flows.forms import OptionalText, Scheduler, StoreAddress, ThenLoad, labelled
+from sentopic.flows.loading import then_load
 from sentopic.flows.pipeline import carry_out, conclude, operating
 from sentopic.flows.plan import Plan
 from sentopic.flows.stages import Stages
@@ -27,9 +28,10 @@ def rollback_flow(
         labelled("Run", "The id of the run to go back to, or its start. If empty, the run before the last."),
     ] = None,
     scheduler: Scheduler = None,
+    load: ThenLoad = False,
 ) -> RunSummary:
     """Publish the store as it was after an earlier run. Forgotten articles stay out."""
-    with operating(store, scheduler) as stages:
+    with then_load(store, load), operating(store, scheduler) as stages:
         target = _target(stages.store, run_id)
         summary = carry_out(stages, lambda: _plan(stages, target))
         if not summary.published:

@@ -67,7 +67,7 @@ def test_every_deployment_runs_on_a_worker(prefect, scheduler, store, tmp_path):
     ]
     assert {name for name, *_ in steps} == prefect.deployments().keys() == NAMES
 
-    database, loading = tmp_path / "news.duckdb", {"nightly", "refit", "relabel", "reencode", "load"}
+    database, loading = tmp_path / "news.duckdb", NAMES - {"verify", "sweep"}
     variables = "PREFECT_WORKER_QUERY_SECONDS=1", f"SENTOPIC_DATABASE_URL={database}"
     worker = ["env", *variables, program("prefect"), "worker", "start", "--pool", "sentopic"]
     with running(tmp_path, *worker):

@@ -156,3 +156,13 @@ def test_an_unreadable_file_keeps_the_others_from_neither_store_nor_database(sto
     with pytest.raises(SentopicError, match="it has no text column"):
         run(tmp_path / "*.jsonl", store, load=True)
     assert fetch(database, "SELECT count(*) FROM documents") == [(63,)]
+
+
+def test_forgetting_and_rolling_back_reach_the_database(store, tmp_path, monkeypatch, main):
+    monkeypatch.setenv("SENTOPIC_DATABASE_URL", database := str(tmp_path / "news.duckdb"))
+    sentopic.rename(store, 1, "Renamed")
+    sentopic.load(store, database)
+    for command in (["rollback"], ["forget", "mixed"]):
+        assert main([*command, "--store", str(store), "--load"]) == 0
+        assert_holds(database, store)
+    assert fetch(database, "SELECT count(*) FROM documents") == [(61,)]

@@ -41,7 +41,12 @@ def add_to(commands: Commands) -> None:
     commands.add(_relabel, "Label all stored sentences with the current model.", with_store, _with_cluster, _with_load)
 
     backfill = commands.add(
-        _backfill, "Take in years of archive, in slices, newest first.", with_store, _with_cluster, _with_sources
+        _backfill,
+        "Take in years of archive, in slices, newest first.",
+        with_store,
+        _with_cluster,
+        _with_load,
+        _with_sources,
     )
     backfill.add_argument(
         "--slice-size", type=int, metavar="N", help="Articles per slice. Default: 20,000, or a fiftieth of more."
@@ -56,14 +61,16 @@ def add_to(commands: Commands) -> None:
     status.add_argument("--json", action="store_true", help="As one JSON object.")
     status.add_argument("--max-age", metavar="AGE", help="Fail if no new article came in this time, such as 26h or 2d.")
 
-    rollback = commands.add(_rollback, "Publish the store as it was after an earlier run.", with_store, _with_cluster)
+    rollback = commands.add(
+        _rollback, "Publish the store as it was after an earlier run.", with_store, _with_cluster, _with_load
+    )
     rollback.add_argument("run_id", nargs="?", metavar="RUN", help="Its id, or the start. Default: the last but one.")
 
     verify = commands.add(_verify, "Check every file against the manifest.", with_store, _with_cluster)
     verify.add_argument("--repair", action="store_true", help="Make damaged files anew, if need be from the sources.")
     verify.add_argument("--drop-lost", action="store_true", help="Go on without the articles that no source has.")
 
-    forget = commands.add(_forget, "Remove retracted articles for good.", with_store, _with_cluster)
+    forget = commands.add(_forget, "Remove retracted articles for good.", with_store, _with_cluster, _with_load)
     forget.add_argument("articles", nargs="+", metavar="ARTICLE", help="Its doc_id, source_id or url.")
     forget.add_argument("--with-copies", action="store_true", help="Also remove every other article of its story.")
 
@@ -101,7 +108,7 @@ def _run(options: Namespace) -> None:
 
 
 def _backfill(options: Namespace) -> None:
-    _launch(sentopic.backfill, options, "sources", "slice_size", *Settings.model_fields)
+    _launch(sentopic.backfill, options, "sources", "slice_size", "load", *Settings.model_fields)
 
 
 def _relabel(options: Namespace) -> None:
@@ -113,7 +120,7 @@ def _reencode(options: Namespace) -> None:
 
 
 def _rollback(options: Namespace) -> None:
-    _launch(sentopic.rollback, options, "run_id")
+    _launch(sentopic.rollback, options, "run_id", "load")
 
 
 def _verify(options: Namespace) -> None:
@@ -121,7 +128,7 @@ def _verify(options: Namespace) -> None:
 
 
 def _forget(options: Namespace) -> None:
-    _launch(sentopic.forget, options, "articles", "with_copies")
+    _launch(sentopic.forget, options, "articles", "with_copies", "load")
 
 
 def _serve(options: Namespace) -> None:

@@ -61,6 +61,7 @@ data:
 
 dictionary: install
 	$(BIN)/python docs/dictionary.py > docs/tables.md
+	$(BIN)/python docs/ddl.py
 
 # Records the versions now installed as the tested ones. CUDA's libraries follow from torch.
 constraints:
@@ -75,7 +76,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
 	  $(INSTALL) --no-deps --retries 1 --extra-index-url https://download.pytorch.org/whl/cpu torch; \
 	fi
-	$(INSTALL) --editable '.[dev,server]'
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 # Of Dask's operator, only the schemas are needed.

@@ -51,7 +51,10 @@ def measure(store: Path) -> dict[str, float]:
     [article] = search("cocoa", unit="article", limit=1)["doc_id"].to_pylist()
     return {
         "`semantic_search` of sentence-transformers, in memory": seconds(peer(store)),
-        **{f"`search --unit {unit}`": seconds(partial(search, unit=unit)) for unit in ("sentence", "passage", "article", "topic")},
+        **{
+            f"`search --unit {unit}`": seconds(partial(search, unit=unit))
+            for unit in ("sentence", "passage", "article", "topic")
+        },
         "`search --where`, one class": seconds(partial(search, where={"label": "crude"})),
         "`search --since`, every article": seconds(partial(search, since="1987-01-01")),
         "`search --like`": seconds(lambda _: search(like=article)),

@@ -22,8 +22,7 @@ from sentopic.core.records.record import BadRecord
 from sentopic.core.shards import ARTICLES
 from sentopic.core.tables import SENTENCES, TOPICS
 from sentopic.core.text.language import language_code
-from sentopic.flows.launch import _absolute as absolute_sources
-from sentopic.flows.launch import _validated as validated
+from sentopic.flows.launch import absolute_sources, validated
 from sentopic.infra.environment import disable_telemetry
 from sentopic.infra.fetching import fetched
 from sentopic.infra.ledger import Reading, readings_due

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from sentopic.core.errors import SentopicError
+from sentopic.core.pictures import require_picture
 from sentopic.core.topics import scores
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.environment import disable_telemetry
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 Location = str | PathLike[str]
 
-_PICTURES = (".png", ".svg", ".pdf")
-
 
 def run(
     sources: Location | Iterable[Location],
@@ -38,9 +37,9 @@ def run(
     **settings: Any,
 ) -> RunSummary:
     """What `sentopic run` does. `settings` are its options, such as `topics=20` or `text_column="body"`."""
-    given = _validated(settings)
+    given = validated(settings)
     # Checked before Prefect sees them, because it keeps parameters for ever.
-    locations, target = _absolute(sources), absolute(store)
+    locations, target = absolute_sources(sources), absolute(store)
     return _start("run", "run_flow", locations, target, given, refit, scheduler, load)
 
 
@@ -56,8 +55,10 @@ def backfill(
     """What `sentopic backfill` does: fit on a sample across all dates, then publish the rest, newest first."""
     if slice_size is not None and slice_size < 1:
         raise SentopicError("A slice has at least one article.")
-    given = _validated(settings)
-    return _start("backfill", "backfill_flow", _absolute(sources), absolute(store), given, slice_size, scheduler, load)
+    given = validated(settings)
+    return _start(
+        "backfill", "backfill_flow", absolute_sources(sources), absolute(store), given, slice_size, scheduler, load
+    )
 
 
 def relabel(store: Location, *, scheduler: str | None = None, load: bool = False) -> RunSummary:
@@ -107,7 +108,7 @@ def inspect(
     from sentopic.flows.plan import make_plan
 
     disable_telemetry()
-    plan = make_plan(_absolute(sources), Store(store) if store else None, _validated(settings), refit=False)
+    plan = make_plan(absolute_sources(sources), Store(store) if store else None, validated(settings), refit=False)
     return inspect_plan(plan, everything)
 
 
@@ -123,10 +124,9 @@ def sweep(
     """What `sentopic sweep` does: a row of scores for each of `topics`, and their picture in the file `plot`."""
     if isinstance(topics, str | int):
         raise SentopicError('Give the numbers of topics as a list, such as [10, 20, "auto"].')
-    counts = [count for asked in topics if (count := _validated({"topics": asked}).topics)]
-    given = _validated({"model": model, "seed": seed})
-    if plot is not None and not (Path(plot).suffix in _PICTURES and Path(plot).parent.is_dir()):
-        raise SentopicError(f"The plot needs a file in an existing folder, ending in {', '.join(_PICTURES)}.")
+    counts = [count for asked in topics if (count := validated({"topics": asked}).topics)]
+    given = validated({"model": model, "seed": seed})
+    require_picture(plot)
     source = _existing(store)
 
     with _prefect_for("sentopic.flows.sweep"):
@@ -138,7 +138,7 @@ def sweep(
     return pa.Table.from_pylist([asdict(result) for result in results])
 
 
-def _absolute(sources: Location | Iterable[Location]) -> list[str]:
+def absolute_sources(sources: Location | Iterable[Location]) -> list[str]:
     return [absolute(source) for source in ([sources] if isinstance(sources, str | PathLike) else sources)]
 
 
@@ -161,7 +161,7 @@ def _prefect_for(flow_module: str) -> AbstractContextManager[object]:
     return prefect_server(meanwhile=lambda: import_module(flow_module))
 
 
-def _validated(settings: dict[str, Any]) -> Settings:
+def validated(settings: dict[str, Any]) -> Settings:
     if (guides := settings.get("guides")) is not None:
         settings = settings | {"guides": guides_as_text(guides)}
     try:

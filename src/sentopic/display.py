@@ -24,7 +24,7 @@ def print_topics(topics: pa.Table) -> None:
     print_table(pa.Table.from_pylist([
         {
             "topic": topic["topic_id"],
-            "label": topic["label"] + " (background)" * (topic["status"] == "background"),
+            "label": topic["label"] + f" ({topic['status']})" * (topic["status"] != "active"),
             "sentences": topic["n_sentences"],
             "articles": topic["n_documents"],
             "top words": topic["top_words"],

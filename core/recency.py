@@ -42,6 +42,10 @@ class Latest(BaseModel, frozen=True):
             has_future=any(part.has_future for part in parts),
         )
 
+    def may_reach(self, day: date | None) -> bool:
+        """Whether a dated article may be from that day or later."""
+        return day is None or self.has_future or (self.dated or date.min) >= day
+
 
 class Window(BaseModel, frozen=True):
     since: date

@@ -10,6 +10,7 @@ from sentopic.infra.cleanup import GRACE
 from sentopic.infra.manifest import Manifest, StoredFile
 from sentopic.infra.redactions import Redactions
 from sentopic.infra.store import FILES, MANIFESTS, STAGING, Store, manifest_path
+from sentopic.infra.upgrade import repacked_paths
 from sentopic.tasks.forget import find_traces, redact_file
 from sentopic.tasks.slices import BACKLOG
 from sentopic.tasks.trim import trim_shard
@@ -63,7 +64,9 @@ def erase(stages: Stages) -> int:
         redactions.add(file, rest)
 
     superseded = (old for shard in shards.values() for old in redactions.lineage(shard)[0])
-    doomed = traces.union(*(shard.paths for shard in (*tainted, *superseded))) & (existing - live)
+    doomed = traces.union(*(shard.paths | repacked_paths(shard) for shard in (*tainted, *superseded))) & (
+        existing - live
+    )
     for path in doomed:
         store.remove(path)
     return len(doomed)

@@ -23,7 +23,7 @@ from sentopic.infra.locations import require_absolute
 from sentopic.infra.manifest import Manifest, Shard
 from sentopic.infra.mirror import repair_mirror
 from sentopic.infra.staging import staging
-from sentopic.infra.store import CommitConflict, Store
+from sentopic.infra.store import CommitConflict, Store, missing_file
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def _unless_overtaken(stages: Stages, make_plan: Callable[[], Plan | None], head
     except FileNotFoundError as error:
         if stages.store.head_number() != head_number and stages.store.published().run_id != stages.run_id:
             return None  # `forget` removes files at once
-        raise SentopicError(f"A file is missing ({error}). Mend the store with `sentopic verify --repair`.") from error
+        raise missing_file(error) from error
 
 
 def _attempt(plan: Plan, stages: Stages) -> RunSummary:

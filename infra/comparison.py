@@ -11,9 +11,10 @@ from sentopic.core.analysis.period import Day
 from sentopic.core.analysis.selection import Fields, Selection, Where
 from sentopic.core.errors import SentopicError
 from sentopic.core.tables import SENTENCES
+from sentopic.core.topics.registry import Registry
 from sentopic.infra.database import create_view
 from sentopic.infra.selection import articles_for, for_questions
-from sentopic.infra.snapshot import Snapshot
+from sentopic.infra.snapshot import Snapshot, from_last_run
 
 _MOST_GROUPS, _MOST_CELLS = 20, 2000
 
@@ -30,12 +31,18 @@ def compare(
     copies: bool = True,
 ) -> Comparison:
     """What `sentopic compare` does. `groups` are the values of `by` to compare; by default the 20 largest."""
-    snapshot, selection = for_questions(Snapshot.of(store)), Selection.of(since, until, where)
+    selection = Selection.of(since, until, where)
     named = None if groups is None else Selection.of(None, None, {by: groups}).where[by]
+    return from_last_run(store, lambda last: _compare(for_questions(last), by, within, named, selection, copies))
+
+
+def _compare(
+    snapshot: Snapshot, by: str, within: str | None, named: list[str] | None, selection: Selection, copies: bool
+) -> Comparison:
     with articles_for(snapshot, selection) as database:
         fields = Fields(database)
         database.execute(f"""
-            CREATE TEMPORARY TABLE members AS SELECT DISTINCT doc_id, shard, side, stratum
+            CREATE TEMPORARY TABLE members AS SELECT DISTINCT doc_id, published_at, shard, side, stratum
             FROM articles, unnest({fields.values(by)}) AS sides (side),
                 unnest({fields.values(within) if within else "[NULL::TEXT]"}) AS strata (stratum)
             WHERE {selection.condition(fields)} AND side != '' {"AND stratum != ''" * bool(within)}
@@ -43,6 +50,7 @@ def compare(
         """)
         database.execute("DELETE FROM members WHERE side NOT IN ?", [_sides(database, by, named)])
         _require_strata(database, by, within)
+        _warn_of_changed_topics(database, snapshot.registry)
         names = {name for (name,) in database.sql("SELECT DISTINCT shard FROM members").fetchall()}
         files = [shard.files[SENTENCES.name] for shard in snapshot.manifest.shards if shard.name in names]
         create_view(database, "sentences", SENTENCES, snapshot.store, files)
@@ -65,6 +73,16 @@ def _sides(database: DuckDBPyConnection, by: str, named: list[str] | None) -> li
         note = f"These are the {_MOST_GROUPS} largest of {len(found):,} groups. --groups names others."
         logging.getLogger("sentopic").warning(note)
     return named or found[:_MOST_GROUPS]
+
+
+def _warn_of_changed_topics(database: DuckDBPyConnection, registry: Registry) -> None:
+    [(first, last)] = database.sql("SELECT min(published_at)::DATE, max(published_at)::DATE FROM members").fetchall()
+    days = {t.topic_id: day for t in registry.trending if (day := t.comparable_since) and first and first < day <= last}
+    if days:
+        logging.getLogger("sentopic").warning(
+            f"Topics {', '.join(map(str, days))} changed their meaning during this period. "
+            f"Add --since {max(days.values())}, or run `sentopic relabel`."
+        )
 
 
 def _require_strata(database: DuckDBPyConnection, by: str, within: str | None) -> None:

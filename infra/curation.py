@@ -18,7 +18,7 @@ from sentopic.infra.manifest import Curation, Manifest, Shard
 from sentopic.infra.mirror import repair_mirror
 from sentopic.infra.publication import publish
 from sentopic.infra.shard_files import encoded_shards, has_mentions, with_mentions, with_tables
-from sentopic.infra.store import CommitConflict, Store
+from sentopic.infra.store import CommitConflict, Store, missing_file
 from sentopic.infra.threads import in_threads
 from sentopic.infra.upgrade import upgraded
 
@@ -85,9 +85,7 @@ def _publish(location: Location, action: Curation, change: Change) -> None:
             return repair_mirror(store)
         except (CommitConflict, FileNotFoundError) as error:  # `forget` removes files at once
             if (head := store.published()).number == base.number or head.run_id == run_id:
-                raise SentopicError(
-                    f"A file is missing ({error}). Mend the store with `sentopic verify --repair`."
-                ) from error
+                raise missing_file(error) from error
             if any(store.manifest(n).action == "forget" for n in range(base.number + 1, head.number + 1)):
                 for path in store.created - head.paths:  # they may hold the forgotten article
                     store.remove(path)

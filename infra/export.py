@@ -14,9 +14,9 @@ from sentopic.core.analysis.period import Day, day_of
 from sentopic.core.errors import SentopicError
 from sentopic.core.handover import TableNames, handed_over, tables_named
 from sentopic.core.spreadsheet import inert_rows
-from sentopic.infra.extract import Extract, Selection, from_last_run
+from sentopic.infra.extract import Cut, Extract
 from sentopic.infra.locations import absolute, filesystem, is_s3, reaching
-from sentopic.infra.snapshot import Snapshot
+from sentopic.infra.snapshot import Snapshot, from_last_run
 from sentopic.infra.store import FOLDERS, Store
 
 
@@ -33,7 +33,7 @@ def export(
     """What `sentopic export` does. Returns the rows in each file, by its address. `text=False` is its --no-text."""
     if format not in _WRITERS:
         raise SentopicError(f"The format is {' or '.join(_WRITERS)}, not {format!r}.")
-    selection, folder = Selection(day_of(since), text), absolute(folder)
+    cut, folder = Cut(day_of(since), text), absolute(folder)
     wanted = {f"{table.name}.{format}": table for table in tables_named(tables)}
     if any(f"{folder}/".startswith(Store(store).address(f"{own}/")) for own in FOLDERS):
         raise SentopicError(f"{folder} belongs to the store. Export to another folder.")
@@ -44,7 +44,7 @@ def export(
         extract, counts = Extract(snapshot), {}
         with _drafts(folder) as drafts:  # so that a failure leaves no file cut short, and no mix of two runs
             for name, table in wanted.items():
-                rows = extract.rows(extract.parts(table, selection))
+                rows = extract.rows(extract.parts(table, cut))
                 counts[f"{folder}/{name}"] = _WRITERS[format](Path(drafts, name), handed_over(table).schema, rows)
             for name in wanted:
                 _deliver(Path(drafts, name), f"{folder}/{name}")

@@ -1,45 +1,40 @@
 """The rows that `load` and `export` take from a snapshot, a file at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
-from os import PathLike
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentopic.core.digest import digest
-from sentopic.core.errors import SentopicError
 from sentopic.core.handover import handed_over, quoting_columns, without_text
 from sentopic.core.tables import DOCUMENTS, Table
-from sentopic.infra.manifest import Shard, StoredFile
+from sentopic.infra.manifest import StoredFile
 from sentopic.infra.snapshot import Snapshot
-
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
-class Selection:
+class Cut:
     since: date | None = None
     with_text: bool = True
 
 
 @dataclass(frozen=True)
 class Part:
-    """What a selection takes from one file."""
+    """What a cut takes from one file."""
 
     table: Table
     file: StoredFile
-    selection: Selection  # only as far as it bears on this table
+    cut: Cut  # only as far as it bears on this table
     documents: StoredFile | None = None  # those of its shard, if their dates decide
 
     @property
     def name(self) -> str:
         """Equal names mean equal rows, in whichever store."""
         files = [file.model_dump() for file in (self.file, self.documents) if file]
-        return digest(files, str(self.selection.since), self.selection.with_text)
+        return digest(files, str(self.cut.since), self.cut.with_text)
 
 
 class Extract:
@@ -47,17 +42,16 @@ class Extract:
         self._snapshot = snapshot.current
         self._recent: dict[StoredFile, dict[date, pa.Array]] = {}
 
-    def parts(self, table: Table, selection: Selection) -> list[Part]:
+    def parts(self, table: Table, cut: Cut) -> list[Part]:
         """`since` cuts the tables of articles and of days. The others describe the whole archive."""
-        manifest, since = self._snapshot.manifest, selection.since
-        with_text = selection.with_text or not quoting_columns(table)
+        manifest, since = self._snapshot.manifest, cut.since
+        with_text = cut.with_text or not quoting_columns(table)
         if files := manifest.tables.get(table.name):
-            return [Part(table, file, Selection(since if "day" in table.key else None, with_text)) for file in files]
-        cut = Selection(since, with_text)
+            return [Part(table, file, Cut(since if "day" in table.key else None, with_text)) for file in files]
         return [
-            Part(table, shard.files[table.name], cut, shard.files[DOCUMENTS.name] if since else None)
+            Part(table, shard.files[table.name], Cut(since, with_text), shard.files[DOCUMENTS.name] if since else None)
             for shard in manifest.shards
-            if table.name in shard.files and (since is None or _may_reach(shard, since))
+            if table.name in shard.files and shard.latest.may_reach(since)
         ]
 
     def rows(self, parts: Sequence[Part]) -> Iterator[pa.Table]:
@@ -71,14 +65,14 @@ class Extract:
 
     def _read(self, part: Part) -> pa.Table:
         rows = self._snapshot.store.read(part.file)
-        if since := part.selection.since:
+        if since := part.cut.since:
             is_due = (
                 pc.field("doc_id").isin(self._ids(part.documents, since))
                 if part.documents
                 else pc.field("day") >= since
             )
             rows = rows.filter(is_due)
-        return handed_over(part.table).conform(rows if part.selection.with_text else without_text(part.table, rows))
+        return handed_over(part.table).conform(rows if part.cut.with_text else without_text(part.table, rows))
 
     def _ids(self, documents: StoredFile, since: date) -> pa.Array:
         known = self._recent.setdefault(documents, {})
@@ -86,19 +80,3 @@ class Extract:
             dated = self._snapshot.store.read(documents, ["doc_id", "published_at"])
             known[since] = dated.filter(pc.field("published_at").cast(pa.date32()) >= since)["doc_id"].combine_chunks()
         return known[since]
-
-
-def _may_reach(shard: Shard, since: date) -> bool:
-    return shard.latest.has_future or (shard.latest.dated is not None and shard.latest.dated >= since)
-
-
-def from_last_run(store: str | PathLike[str], work: Callable[[Snapshot], Outcome]) -> Outcome:
-    """`forget` removes files at once, so `work` may have to start again on the run that it published."""
-    while True:
-        snapshot = Snapshot.of(store)
-        try:
-            return work(snapshot)
-        except FileNotFoundError as error:
-            if snapshot.store.head_number() == snapshot.manifest.number:
-                advice = "Mend the store with `sentopic verify --repair`."
-                raise SentopicError(f"Cannot find {error.filename or error}. {advice}") from error

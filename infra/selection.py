@@ -2,26 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
 
 from duckdb import DuckDBPyConnection
 
 from sentopic.core.analysis.selection import Selection
 from sentopic.core.shards import ARTICLES
 from sentopic.infra.database import connect, create_view
-from sentopic.infra.manifest import Shard
 from sentopic.infra.snapshot import Snapshot
 
 
 @contextmanager
 def articles_for(snapshot: Snapshot, selection: Selection) -> Iterator[DuckDBPyConnection]:
     """DuckDB with the view `articles`, whose `shard` is the name of each one's shard."""
-
-    def may_hold(shard: Shard) -> bool:
-        since, latest = selection.since, shard.latest
-        return not since or latest.has_future or (latest.dated or date.min) >= since
-
-    shards = list(filter(may_hold, snapshot.manifest.shards)) or snapshot.manifest.shards[-1:]  # to tell the fields
+    shards = [shard for shard in snapshot.manifest.shards if shard.latest.may_reach(selection.since)]
+    shards = shards or snapshot.manifest.shards[-1:]  # to tell the fields
     with connect(snapshot.store) as database:
         files = [shard.files[ARTICLES.name] for shard in shards]
         create_view(database, "filed", ARTICLES, snapshot.store, files, with_filename=True)

@@ -1,20 +1,23 @@
 """One published run of a store, as its readers see it."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from typing import TypeVar
 
 from duckdb import DuckDBPyConnection
 
-from sentopic.core.tables import Table
+from sentopic.core.tables import TOPICS, Table
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.database import connect, create_view
 from sentopic.infra.locations import create
 from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile
-from sentopic.infra.store import Store
+from sentopic.infra.store import Store, missing_file
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,22 @@ class Snapshot:
         source = self if all(map(self.files_of, tables)) else self.current
         with connect(source.store) as database:
             for table in tables:
-                create_view(database, table.name, table, source.store, source.files_of(table))
+                if table is TOPICS:  # with every column, whatever the format
+                    database.register(table.name, source.registry.topics_table())
+                else:
+                    create_view(database, table.name, table, source.store, source.files_of(table))
             yield database
+
+
+def from_last_run(store: str | PathLike[str], work: Callable[[Snapshot], Outcome]) -> Outcome:
+    """`forget` removes files at once, so `work` may have to start again on the run that it published."""
+    while True:
+        snapshot = Snapshot.of(store)
+        try:
+            return work(snapshot)
+        except FileNotFoundError as error:
+            if snapshot.store.head_number() == snapshot.manifest.number:
+                raise missing_file(error) from error
 
 
 class _Overlay(Store):

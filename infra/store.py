@@ -43,8 +43,16 @@ class DamagedFile(SentopicError):
         return cls(f"The file {address} is damaged. Mend the store with `sentopic verify --repair`.")
 
 
+def missing_file(error: Exception) -> SentopicError:
+    return SentopicError(f"A file is missing ({error}). Mend the store with `sentopic verify --repair`.")
+
+
 def manifest_path(number: int) -> str:
     return f"{MANIFESTS}/{number:08d}.json"
+
+
+def made_path(kind: str, key: str) -> str:
+    return f"{FILES}/{kind}/{key}.parquet"
 
 
 def mirrored(manifest: Manifest) -> dict[str, StoredFile]:
@@ -113,7 +121,7 @@ class Store:
 
     def make(self, kind: str, key: str, compute: Callable[[], pa.Table]) -> StoredFile:
         """The table named by `key`, a digest of what it is made from. Computed only if no run has yet."""
-        path = f"{FILES}/{kind}/{key}.parquet"
+        path = made_path(kind, key)
         with suppress(FileNotFoundError):
             return self._reused(path)
         data = to_parquet(compute())

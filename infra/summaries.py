@@ -89,7 +89,7 @@ def _rows_of(store: Store, richest: list[tuple[Shard, list[int]]], table: Table)
 
 
 def _by_month(store: Store, database: DuckDBPyConnection, draft: Manifest, topic_ids: list[int]) -> list[StoredFile]:
-    """`outlet_trends`, which can be as large as `sentences`. A night writes only the months that it touches."""
+    """`outlet_trends`, which can be as large as `sentences`. Unless topics change, a run writes only its months."""
     counts = {file.name: file for file in draft.files_of(OUTLET_COUNTS.name)}
     present = {file.name: file for file in draft.files_of(OUTLET_TRENDS.name)}
 

@@ -81,9 +81,8 @@ class TrackedRun:
         self._log_batch(self.run_id, parameters, [{**figures, **scores}])
         self._log_batch(self.run_id, {}, history)
         self._client.log_table(self.run_id, registry.topics_table(registry.listed).to_pydict(), "topics.json")
-        identity = digest(
-            manifest.model.version, manifest.model.files[WEIGHTS_FILE].path, [t.label for t in registry.topics]
-        )
+        curation = [(topic.label, topic.status, topic.merged_into) for topic in registry.topics]
+        identity = digest(manifest.model.version, manifest.model.files[WEIGHTS_FILE].path, curation)
         self._promote(model_files, identity, manifest)
         self._client.set_terminated(self.run_id)
 

@@ -17,7 +17,7 @@ from sentopic.core.text.clean import clean_text
 from sentopic.infra.database import connect, create_view
 from sentopic.infra.manifest import FORMAT_VERSION, Manifest, Shard, StoredFile
 from sentopic.infra.shard_files import stored_languages, with_findings
-from sentopic.infra.store import Store, to_parquet
+from sentopic.infra.store import Store, made_path, to_parquet
 
 Runner = Callable[[Callable[..., Any], list[dict[str, Any]]], list[Any]]  # calls a step with each of the arguments
 
@@ -81,7 +81,17 @@ def summarise_shard(store: Store, shard: Shard) -> Shard:
 def repack_shard(store: Store, shard: Shard) -> Shard:
     if not (file := shard.files.get(EMBEDDINGS)):
         return shard
-    return shard.with_files({EMBEDDINGS: store.make(EMBEDDINGS, digest(file.path), lambda: store.read(file))})
+    return shard.with_files({EMBEDDINGS: store.make(EMBEDDINGS, _repacking_key(file), lambda: store.read(file))})
+
+
+def repacked_paths(shard: Shard) -> set[str]:
+    """Where an upgrade leaves a copy of its embeddings, which no manifest names if the same run trims the shard."""
+    file = shard.files.get(EMBEDDINGS)
+    return {made_path(EMBEDDINGS, _repacking_key(file))} if file else set()
+
+
+def _repacking_key(file: StoredFile) -> str:
+    return digest(file.path)
 
 
 def _update_time(metadata: dict[str, object]) -> datetime | None:

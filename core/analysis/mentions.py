@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 from sentopic.core.errors import SentopicError
 from sentopic.core.tables import MENTIONS
 from sentopic.core.text.clean import UNSPACED
+from sentopic.core.topics.guides import is_printable
 
 MOST_WORDS, _LONGEST_WORD = 1000, 200
-_SPACED_LETTER = rf"[^\W_{UNSPACED}\uac00-\ud7af]"  # Korean too glues its particles to a name
+_SPACED_LETTER = rf"(?:(?![{UNSPACED}\uac00-\ud7af])[\p{{L}}\p{{M}}\p{{N}}])"  # Korean too glues particles on
+_LONGEST_IN_CAPITALS = 3
 _VARIANTS = {" ": "[\\s\u00a0\u202f]+", "'": "['’]", "’": "['’]", "-": "[-‐‑–]"}
 
 
@@ -21,7 +24,7 @@ def checked_words(words: Iterable[str]) -> list[str]:
     if not 0 < len(distinct) <= MOST_WORDS:
         raise SentopicError(f"A name has 1 to {MOST_WORDS:,} words or phrases.")
     for word in distinct:
-        if len(word) > _LONGEST_WORD or not word.isprintable() or not any(map(str.isalnum, word)):
+        if len(word) > _LONGEST_WORD or not is_printable(word) or not any(map(str.isalnum, word)):
             raise SentopicError(
                 f"{word[:_LONGEST_WORD]!r} cannot be tracked: a word has a letter or digit, "
                 f"and up to {_LONGEST_WORD} printable characters."
@@ -45,17 +48,24 @@ def _matches(sentences: pa.Table, words: Sequence[str]) -> Iterator[dict[str, ob
             (match.start(), -len(word), word)
             for word, pattern in patterns.items()
             for match in pattern.finditer(text)
-            if word.islower() or not (match[0].islower() and has_capitals)  # US is not us, nor Apple an apple
+            if not has_capitals or _is_cased_like(match[0], word)
         )
         if first := min(found, default=None):
             yield row | {"word": first[-1]}
+
+
+def _is_cased_like(found: str, word: str) -> bool:
+    """Apple is not an apple, nor WHO a Who. Longer acronyms are often written like names, as Opec is."""
+    if word.isupper() and sum(map(str.isalpha, word)) <= _LONGEST_IN_CAPITALS:
+        return found.isupper()
+    return word.islower() or not found.islower()
 
 
 def _spellings(word: str) -> str:
     return "".join(_VARIANTS.get(character) or re.escape(character) for character in word)
 
 
-def _whole(word: str) -> re.Pattern[str]:
-    before = f"(?<!{_SPACED_LETTER})" * bool(re.match(_SPACED_LETTER, word[0]))
-    after = f"(?!{_SPACED_LETTER})" * bool(re.match(_SPACED_LETTER, word[-1]))
-    return re.compile(before + _spellings(word) + after, re.IGNORECASE)
+def _whole(word: str) -> regex.Pattern:
+    before = f"(?<!{_SPACED_LETTER})" * bool(regex.match(_SPACED_LETTER, word[0]))
+    after = f"(?!{_SPACED_LETTER})" * bool(regex.match(_SPACED_LETTER, word[-1]))
+    return regex.compile(before + _spellings(word) + after, regex.IGNORECASE)

@@ -19,6 +19,6 @@ def day_of(given: Day) -> date | None:
     if isinstance(given, datetime):
         return given.date()
     try:
-        return date.fromisoformat(given) if isinstance(given, str) else given
+        return given if isinstance(given, date | None) else date.fromisoformat(str(given))
     except ValueError:
         raise SentopicError(f"{given!r} is not a day. Write it as in 2024-03-01.") from None

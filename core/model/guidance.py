@@ -46,7 +46,7 @@ def partition_guided(
     to_beat = torch.from_numpy(_LEAD_OF_A_SEED * _Gathering(sums_by(fine, sample.x), guides, 1).best_fits).to(guides)
     clusters = _with_seeds(sample, fine, guides, to_beat.clamp_min(_LEAST_FIT_OF_A_SEED)).unique(return_inverse=True)[1]
     gathering = _Gathering(sums_by(clusters, sample.x), guides, fewest=n_topics or 1)
-    while n_topics and len(gathering.remaining) > n_topics:
+    while n_topics and len(gathering.remaining) > max(n_topics, len(gathering.homes)):
         gathering.merge_cheapest()
     order = list(dict.fromkeys([*gathering.homes.values(), *gathering.remaining]))
     rows = torch.tensor([order.index(owner) for owner in gathering.owners.tolist()], device=clusters.device)

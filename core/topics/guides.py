@@ -1,5 +1,6 @@
 """Guides: names with a few words or example sentences each, for which a model is to have topics."""
 
+import textwrap
 from collections.abc import Iterable, Mapping
 
 from sentopic.core.errors import SentopicError
@@ -18,11 +19,15 @@ def parse_guides(text: str) -> Guides:
     guides: Guides = {}
     names: dict[str, str] = {}
     name = ""
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        if not line or line.startswith("#") or line == "---":
+    for number, indented in enumerate(textwrap.dedent(text).splitlines(), 1):
+        if not (line := indented.strip()) or line.startswith("#") or line == "---":
             continue
         if line.startswith("- ") and name:
             description = line[2:]
+        elif line.startswith("- ") or (indented[0].isspace() and name):
+            raise SentopicError(
+                f"Line {number} of the guides should start with a name, without indent or dash. {_FORM}"
+            )
         else:
             name, colon, description = line.replace("：", ":", ":" not in line).partition(":")
             if not (colon and (name := _plain(name))):
@@ -57,9 +62,14 @@ def require_room(guides: Guides, n_topics: int | str | None) -> None:
 
 def checked_name(name: str) -> str:
     name = " ".join(name.split())
-    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+    if not 0 < len(name) <= LONGEST_NAME or not is_printable(name):
         raise SentopicError(f"A name has 1 to {LONGEST_NAME} printable characters.")
     return name
+
+
+def is_printable(text: str) -> bool:
+    """Persian and the Indic scripts spell with the two joiners."""
+    return text.replace("\u200c", "").replace("\u200d", "").isprintable()
 
 
 def _plain(text: str) -> str:

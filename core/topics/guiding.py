@@ -1,6 +1,6 @@
 """Which rows of a model answer to which guides."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from torch.nn import functional
 from sentopic.core.errors import SentopicError
 from sentopic.core.model.guidance import LEAST_FIT, Guided, bearings
 from sentopic.core.topics.recipe import Recipe
+from sentopic.core.topics.registry import Registry
 from sentopic.core.topics.succession import match, overlaps
 from sentopic.core.topics.topic_model import TopicModel
 
@@ -47,3 +48,37 @@ def guided_births(topic_model: TopicModel, born: Collection[int]) -> dict[int, s
     fits = torch.cosine_similarity(model.gaussians.means[rows, None], guides, dim=2).cpu().numpy()
     pairs = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
     return {rows[row]: waiting[guide] for row, guide in pairs if fits[row, guide] >= LEAST_FIT}
+
+
+def released(registry: Registry, guides: Collection[str], heirs: Mapping[str, int | None]) -> Registry:
+    """Without the marks and names of the guides that are gone, or are about to go to another topic.
+
+    `heirs` has the id that each guide's row inherits, if any.
+    """
+    homes = {name.lower(): None if heir is None else registry.topics[heir].published_id for name, heir in heirs.items()}
+    changes: dict[int, dict[str, object]] = {}
+    for topic in registry.by_row:
+        own = changes[topic.topic_id] = {}
+        has_left = topic.guide and (
+            topic.guide not in guides or homes.get(topic.guide.lower(), topic.published_id) != topic.published_id
+        )
+        if has_left:
+            own["guide"] = None
+        if (has_left and topic.label == topic.guide) or homes.get(
+            topic.label.lower(), topic.published_id
+        ) != topic.published_id:
+            own["is_named"] = False
+    return registry.changed(changes)
+
+
+def named(registry: Registry, guided: Mapping[int, str]) -> tuple[Registry, list[int]]:
+    """With these rows named after their guides, and the ids whose labels that changes. A later name stays."""
+    homes, renamed = {topic.guide: topic.published_id for topic in registry.by_row}, []
+    for row, name in guided.items():
+        topic = registry.topics[registry.published_ids[row]]
+        if homes.get(name) != topic.topic_id:
+            status = "hidden" if topic.status == "hidden" else "active"
+            registry = registry.changed({topic.topic_id: {"label": name, "is_named": True, "status": status}})
+            registry = registry.changed({registry.row_ids[row]: {"guide": name}})
+            renamed += [topic.topic_id] * (topic.label != name)
+    return registry, list(dict.fromkeys(renamed))

@@ -87,6 +87,11 @@ class Registry(BaseModel, frozen=True):
         """Those that have sentences, or may get some."""
         return [topic for topic in self.topics if topic.status != "retired" or topic.n_sentences]
 
+    @property
+    def merged_or_hidden(self) -> set[int]:
+        curated = (topic for topic in self.by_row if topic.merged_into is not None or topic.status == "hidden")
+        return {topic_id for topic in curated for topic_id in (topic.topic_id, topic.published_id)}
+
     def topic(self, topic_id: object) -> Topic:
         """For an id that a user gave."""
         if not isinstance(topic_id, Integral) or int(topic_id) not in range(len(self.topics)):
@@ -154,29 +159,6 @@ class Registry(BaseModel, frozen=True):
         """Those that have no topic."""
         answered = {topic.guide for topic in self.by_row}
         return [name for name in guides if name not in answered]
-
-    def released(self, homes: Mapping[str, int | None]) -> "Registry":
-        """Given guide -> the id of its topic, with every other topic giving up that guide's name."""
-        labels = {name.lower(): topic_id for name, topic_id in homes.items()}
-        return self.changed({
-            topic.topic_id: {"guide": None, "is_named": False}
-            for topic in self.current
-            if labels.get((topic.guide or topic.label).lower(), topic.topic_id) != topic.topic_id
-        })  # fmt: skip
-
-    def guided(self, names: Mapping[int, str]) -> tuple["Registry", list[int]]:
-        """With these rows named after their guides, and the ids whose labels that changes. A later name stays."""
-        due = {self.published_ids[row]: name for row, name in names.items() if self.by_row[row].guide != name}
-        changes = {
-            topic_id: {
-                "label": name,
-                "is_named": True,
-                "guide": name,
-                "status": "hidden" if self.topics[topic_id].status == "hidden" else "active",
-            }
-            for topic_id, name in due.items()
-        }
-        return self.changed(changes), [n for n, name in due.items() if self.topics[n].label != name]
 
     def with_trends_since(self, day: date | None, topic_ids: Iterable[int]) -> "Registry":
         """With the trends of these topics holding from `day` on, or with None throughout."""

@@ -45,11 +45,8 @@ def lasting_ids(topic_model: TopicModel, sentences: pa.Table) -> set[int]:
     ids = np.array(registry.row_ids)[topic_model.rows(sentences)[0]]
     overall, lately = (np.bincount(own, minlength=len(registry.topics)) for own in (ids, ids[len(ids) // 2 :]))
     is_quiet = 2 * lately < _QUIET * overall
-    merged = {n for t in registry.by_row if t.merged_into is not None for n in (t.topic_id, t.merged_into)}
-    return merged | {
-        topic.topic_id
-        for topic in registry.by_row
-        if topic.is_named or topic.status == "hidden" or topic.came_as_news or is_quiet[topic.topic_id]
+    return registry.merged_or_hidden | {
+        t.topic_id for t in registry.by_row if t.is_named or t.came_as_news or is_quiet[t.topic_id]
     }
 
 

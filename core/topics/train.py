@@ -20,7 +20,7 @@ from sentopic.core.model.sentence_model import SentenceModel
 from sentopic.core.model.trainer import Step
 from sentopic.core.shards import EncodedShard, document_numbers
 from sentopic.core.topics.describe import Describer
-from sentopic.core.topics.guiding import guided_rows
+from sentopic.core.topics.guiding import guided_rows, named, released
 from sentopic.core.topics.lexicon import Lexicon
 from sentopic.core.topics.memory import joined
 from sentopic.core.topics.recipe import Recipe
@@ -60,10 +60,10 @@ def refit(
 ) -> Training:
     """A model fitted afresh. Its topics keep the ids and names of those in `previous` that they resemble."""
     sentences = joined(draw_sample(shards, [recipe.n_topics], recipe.seed), remembered)
-    n_before, was_fixed = previous.model.shape.n_topics, previous.recipe.n_topics is not None
+    n_before, was_fixed = len(previous.registry.current), previous.recipe.n_topics is not None
     asks_for_fewer = recipe.n_topics < n_before if recipe.n_topics else was_fixed
     n_sentences = sum(shard.n_sentences for shard in shards) + n_elsewhere
-    lasting = set() if asks_for_fewer else lasting_ids(previous, remembered)
+    lasting = previous.registry.merged_or_hidden if asks_for_fewer else lasting_ids(previous, remembered)
     return train_on(sentences, recipe, n_sentences, previous, lasting, checkpoints=checkpoints)
 
 
@@ -114,7 +114,7 @@ def described(
     lexicon, n_topics = fitted.lexicon, fitted.model.shape.n_topics
     registry = previous.registry if previous else Registry()
     by_row, heirs = registry.by_row, registry.heirs(inherited)
-    registry = registry.released({name: heirs.get(row) for row, name in guided.items()})
+    registry = released(registry, fitted.recipe.guide_vectors, {name: heirs.get(row) for row, name in guided.items()})
     former = {row: registry.topics[topic_id] for row, topic_id in heirs.items()}
     row_of = {topic.topic_id: row for row, topic in former.items()}
     merged = {row: row_of[topic.merged_into] for row, topic in former.items() if topic.merged_into is not None}
@@ -129,7 +129,7 @@ def described(
     if previous and not len(inherited) == n_topics == len(by_row):  # only events need it
         overlap = overlaps(previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)], rows, overlap.shape)
     registry, events = registry.succeed(profiles, inherited, overlap)
-    registry, renamed = registry.guided(guided)
+    registry, renamed = named(registry, guided)
     return registry, events + [Event(topic_id=n, event="renaming") for n in renamed if n in heirs.values()]
 
 

@@ -8,7 +8,7 @@ from datetime import date
 
 from sentopic.core.query import literal
 from sentopic.core.tables import BOOLEAN, DATE, INTEGER, TEXT, Column, Table
-from sentopic.infra.extract import Selection
+from sentopic.infra.extract import Cut
 from sentopic.infra.loading.target import Target, listed
 
 _TABLE_NAME = Column("table_name", TEXT, "A table in this schema.")
@@ -45,8 +45,8 @@ class Entry:
     indexes: str
 
     @property
-    def selection(self) -> Selection:
-        return Selection(self.since, self.with_text)
+    def cut(self) -> Cut:
+        return Cut(self.since, self.with_text)
 
 
 class Ledger:

@@ -15,12 +15,12 @@ from sentopic.core.digest import digest
 from sentopic.core.errors import SentopicError
 from sentopic.core.handover import TableNames, handed_over, tables_named
 from sentopic.core.tables import TEXT, Table
-from sentopic.infra.extract import Extract, Part, Selection, from_last_run
+from sentopic.infra.extract import Cut, Extract, Part
 from sentopic.infra.loading.changes import Changes, append, indexable, reconcile, unit_of
 from sentopic.infra.loading.duckdb_file import open_duckdb
 from sentopic.infra.loading.ledger import FILES, TABLES, Entry, Ledger
 from sentopic.infra.loading.target import Target, definition, is_ours, planned_on
-from sentopic.infra.snapshot import Snapshot
+from sentopic.infra.snapshot import Snapshot, from_last_run
 
 Location = str | PathLike[str]
 
@@ -57,7 +57,7 @@ def load(
 
     Tables that an earlier load made and `tables` leaves out are brought up to date too, with the options they had.
     """
-    asked = dict.fromkeys((table.name for table in tables_named(tables)), Selection(day_of(since), text))
+    asked = dict.fromkeys((table.name for table in tables_named(tables)), Cut(day_of(since), text))
     return _load(store, target, schema, asked, replace)
 
 
@@ -66,7 +66,7 @@ def refresh(store: Location, target: Location, schema: str | None = None) -> Loa
     return _load(store, target, schema, {}, replace=False)
 
 
-def _load(store: Location, where: Location, schema: str | None, asked: dict[str, Selection], replace: bool) -> Loaded:
+def _load(store: Location, where: Location, schema: str | None, asked: dict[str, Cut], replace: bool) -> Loaded:
     def attempt(snapshot: Snapshot) -> Loaded:
         with opened(fspath(where), schema) as target:
             while True:
@@ -98,7 +98,7 @@ def opened(where: str, schema: str | None) -> AbstractContextManager[Target]:
 class _Job:
     """Reads how the schema stands. It writes only if something differs."""
 
-    def __init__(self, target: Target, snapshot: Snapshot, asked: Mapping[str, Selection], replace: bool) -> None:
+    def __init__(self, target: Target, snapshot: Snapshot, asked: Mapping[str, Cut], replace: bool) -> None:
         self._target, self._snapshot, self._replace = target, snapshot, replace
         self._relations = target.relations()
         known = {table.name: table for table in tables_named(None)}
@@ -108,11 +108,11 @@ class _Job:
             if table.name in self._relations and is_ours(self._relations[table.name], table)
         ]
         self._ledger = Ledger(target, ours)
-        earlier = {name: entry.selection for name, entry in self._ledger.entries.items()}
-        self._selections = earlier | dict(asked) or dict.fromkeys(known, Selection())
-        self._tables = [handed_over(table) for name, table in known.items() if name in self._selections]
+        earlier = {name: entry.cut for name, entry in self._ledger.entries.items()}
+        self._cuts = earlier | dict(asked) or dict.fromkeys(known, Cut())
+        self._tables = [handed_over(table) for name, table in known.items() if name in self._cuts]
 
-        needed = [*self._selections, TABLES.name, FILES.name]
+        needed = [*self._cuts, TABLES.name, FILES.name]
         if foreign := [name for name in needed if name in self._relations and name not in ours]:
             raise SentopicError(
                 f"The schema {target.schema} already has {', '.join(foreign)}, which sentopic did not create, or whose "
@@ -162,7 +162,7 @@ class _Job:
 
     def _fill(self, table: Table, extract: Extract) -> Changes:
         target, ledger = self._target, self._ledger
-        parts = {part.name: part for part in extract.parts(table, self._selections[table.name])}
+        parts = {part.name: part for part in extract.parts(table, self._cuts[table.name])}
         held = ledger.parts[table.name]
         is_empty = not target.fetch(f"SELECT 1 FROM {target.name_of(table)} LIMIT 1")
         is_emptied = is_empty and bool(ledger.covered_by(table, held))  # by a user, who may have dropped it
@@ -211,5 +211,5 @@ class _Job:
             manifest.number,
             declaration=declaration,
             indexes=json.dumps(made + missing),
-            **asdict(self._selections[table.name]),
+            **asdict(self._cuts[table.name]),
         )

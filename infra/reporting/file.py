@@ -8,7 +8,7 @@ from sentopic.core.errors import SentopicError
 from sentopic.core.report.page import page
 from sentopic.infra.locations import absolute, filesystem, is_s3, reaching
 from sentopic.infra.reporting.contents import Contents
-from sentopic.infra.snapshot import Snapshot
+from sentopic.infra.snapshot import Snapshot, from_last_run
 
 REPORT_FILE = "report.html"
 
@@ -20,7 +20,7 @@ def report(store: str | PathLike[str], out: str | PathLike[str] = REPORT_FILE) -
     """
     if not str(out).lower().endswith((".html", ".htm")):  # nor can a slip then replace a file of articles
         raise SentopicError(f"The report's name must end in .html, as in {REPORT_FILE}.")
-    address, data = absolute(out), report_page(Snapshot.of(store))
+    address, data = absolute(out), from_last_run(store, report_page)
     try:
         if is_s3(address):
             with reaching(address):
@@ -33,10 +33,7 @@ def report(store: str | PathLike[str], out: str | PathLike[str] = REPORT_FILE) -
 
 
 def report_page(snapshot: Snapshot) -> bytes:
-    try:
-        return page(Contents(snapshot).whole())
-    except FileNotFoundError as error:
-        raise SentopicError(f"A file is missing ({error}). Mend the store with `sentopic verify --repair`.") from error
+    return page(Contents(snapshot).whole())
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -17,7 +17,7 @@ from sentopic.infra.manifest import Shard
 from sentopic.infra.search.hits import described, topic_hits
 from sentopic.infra.search.scope import Scope, find_article
 from sentopic.infra.selection import for_questions
-from sentopic.infra.snapshot import Snapshot
+from sentopic.infra.snapshot import Snapshot, from_last_run
 from sentopic.infra.threads import in_threads
 
 _MOST_RESULTS, _LONGEST_QUERY = 10_000, 100_000
@@ -28,7 +28,7 @@ def search(
     store: str | PathLike[str],
     text: str | None = None,
     *,
-    like: str | None = None,
+    like: str | int | None = None,
     unit: Unit | None = None,
     limit: int = 10,
     since: Day = None,
@@ -37,6 +37,7 @@ def search(
     where: Where | None = None,
 ) -> pa.Table:
     """What `sentopic search` does: the sentences nearest to `text`, or the articles nearest to the article `like`."""
+    like = None if like is None else str(like)
     unit = unit or ("article" if like else "sentence")
     if bool(text and text.strip()) == bool(like):
         raise SentopicError("Give either a text to search for, or an article with --like.")
@@ -46,9 +47,22 @@ def search(
         raise SentopicError(f"The unit is one of {', '.join(get_args(Unit))}, and not {unit!r}.")
     if not 0 < limit <= _MOST_RESULTS:
         raise SentopicError(f"The limit is a number from 1 to {_MOST_RESULTS:,}.")
-    snapshot = for_questions(Snapshot.of(store))
+    selection = Selection.of(since, until, where)
+    topics = None if topics is None else list(topics) if isinstance(topics, Iterable) else [topics]
+    return from_last_run(store, lambda last: _search(for_questions(last), text, like, unit, limit, selection, topics))
+
+
+def _search(
+    snapshot: Snapshot,
+    text: str | None,
+    like: str | None,
+    unit: Unit,
+    limit: int,
+    selection: Selection,
+    topics: list[int] | None,
+) -> pa.Table:
     article = find_article(snapshot, like) if like else None
-    scope = Scope(snapshot, Selection.of(since, until, where), topics, but=article.story if article else None)
+    scope = Scope(snapshot, selection, topics, but=article.story if article else None)
     query = article.embedding if article else _encoded(snapshot, text or "")
     query = query / max(float(np.linalg.norm(query)), 1e-12)
     calls = [{"shard": shard} for shard in scope.shards]

@@ -27,15 +27,14 @@ class Scope:
     """An exact copy has no embeddings. Where only a copy is selected, its original is searched in its place."""
 
     def __init__(
-        self, snapshot: Snapshot, selection: Selection, topics: int | Iterable[int] | None, but: str | None = None
+        self, snapshot: Snapshot, selection: Selection, topics: Iterable[int] | None, but: str | None = None
     ) -> None:
         """`but` is the first article of a story to leave out."""
         self._store, registry = snapshot.store, snapshot.registry
         if topics is None:
             self._topic_ids = [topic.topic_id for topic in registry.topics if topic.status != "hidden"]
         else:
-            asked = map(registry.topic, topics if isinstance(topics, Iterable) else [topics])
-            self._topic_ids = [topic.published_id for topic in asked]
+            self._topic_ids = [registry.topic(topic_id).published_id for topic_id in topics]
         self.shards = [shard for shard in snapshot.manifest.shards if not shard.copies_of]
         self._selected: pa.Table | None = None
         if selection or but:

@@ -40,14 +40,30 @@ def test_a_merge_and_a_hiding_outlast_nights_and_refits():
     assert set(np.array(sorted([a, c, d]))[posteriors.argmax(axis=1)]) == {a}
 
 
-@pytest.mark.parametrize("survivor", [0, 1])
-def test_a_merged_topic_keeps_its_id_when_a_smaller_model_has_one_row_for_its_parts(survivor):
-    store = Nights([16] * 40 + [17] * 20 + [2, 3] * 40, n_topics=4)
-    parts = store.ids([16, 17])
-    store.curate(merged, parts[survivor], [parts[1 - survivor]])
-    assert store.refit(n_topics=3) == []
-    assert store.ids([16, 17]) == [parts[survivor]] * 2
-    assert store.model.registry.topics[parts[survivor]].status == "active"
+def test_merged_and_hidden_topics_outlast_a_refit_to_fewer_topics():
+    store = Nights([16] * 40 + [17] * 20 + [2, 3, 5] * 40, n_topics=5)
+    large, small, other = store.ids([16, 17, 2])
+    store.curate(merged, small, [large])
+    store.curate(hidden, [other])
+    store.refit(n_topics=3)
+    assert store.ids([16, 17, 2]) == [small, small, other]
+    assert [store.model.registry.topics[n].status for n in (small, other)] == ["active", "hidden"]
+
+
+def test_a_merged_topic_lives_on_in_any_of_its_parts():
+    registry = merged(Nights([0, 1, 2] * 5).model.registry, 0, [1])[0]
+    part, other = (registry.row_ids.index(topic_id) for topic_id in (1, 2))
+    assert registry.heirs({0: other, 1: part}) == {0: 2, 1: 0}
+
+
+@pytest.mark.parametrize("name", ["Mine", "My own"])
+def test_the_name_of_a_topic_that_has_taken_in_a_guided_one_stays(name):
+    store = Nights([0, 1, 2] * 40, guides={"Mine": guide(0)})
+    part, survivor = store.ids([0, 1])
+    store.curate(merged, survivor, [part])
+    store.curate(renamed, survivor, name)
+    assert store.refit(seed=1) == []
+    assert labels(store, [0, 1]) == [name, name]
 
 
 def test_merges_chain_and_changes_that_would_not_do_are_refused():
@@ -96,6 +112,8 @@ def test_a_refit_takes_guides_in_and_moves_a_name_whose_guide_has_changed():
         assert [(event.topic_id, event.event) for event in events] == [(ids[subject], "renaming")]
         assert [label == "Mine" for label in labels(store, [0, 1, 2])] == [n == subject for n in range(3)]
         assert store.ids([0, 1, 2]) == ids
+    store.refit()
+    assert not any(topic.guide or topic.is_named for topic in store.model.registry.topics)
 
 
 def test_the_model_is_guided_by_words_and_saves_its_guides(tmp_path):
@@ -126,7 +144,13 @@ def test_a_file_of_guides_reads_the_same_however_it_is_saved(tmp_path, text, enc
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("Oil: crude\nSport,football", "Line 2"), ('{"Oil": 1}', "a list of texts"), ("{", "Cannot read")],
+    [
+        ("Oil: crude\nSport,football", "Line 2"),
+        ('{"Oil": 1}', "a list of texts"),
+        ("{", "Cannot read"),
+        ("- Oil: crude", "Line 1"),
+        ("Oil:\n  words: crude", "Line 2"),
+    ],
 )
 def test_a_file_that_is_no_guides_is_refused(tmp_path, text, message):
     (tmp_path / "guides").write_text(text)

@@ -13,6 +13,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import sentopic
@@ -59,6 +60,14 @@ def test_a_store_answers_as_it_is_and_as_upgraded_by_a_curation(old):
     assert (answers(), rows(store, "FROM sentences ORDER BY ALL")) == (before, sentences)
     assert rows(store, "SELECT count(*) > 0 FROM mentions") == [(True,)]
     assert_consistent(store)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("old", [4], indirect=True)
+def test_the_upgrade_leaves_no_embedding_of_an_article_that_the_same_run_forgets(old, prefect_server, scheduler):
+    sentopic.forget(store := old / "store", "0005", scheduler=scheduler)
+    sizes = {pq.read_metadata(file).num_rows for file in (store / "files/embeddings").iterdir()}
+    assert sizes == {240}  # of 31 articles
 
 
 def test_a_store_takes_another_night_a_sweep_and_a_refit(old, run, scheduler):

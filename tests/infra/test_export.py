@@ -57,7 +57,7 @@ def test_files_are_replaced_only_when_asked_and_never_by_a_failed_export(store, 
     with pytest.raises(SentopicError, match=r"documents\.csv exists"):
         sentopic.export(store, folder, format="csv")
     shutil.rmtree(store / "files" / "runs")
-    with pytest.raises(SentopicError, match="Cannot find"):
+    with pytest.raises(SentopicError, match="is missing"):
         sentopic.export(store, folder, format="csv", replace=True)
     assert {file.name: file.read_text() for file in folder.iterdir()} == {"documents.csv": "mine"}
     assert sentopic.export(store, folder, format="csv", tables="documents", replace=True) == {

@@ -379,7 +379,7 @@ def test_a_file_that_vanishes_means_a_new_start_if_the_store_has_moved_on_and_el
     sentopic.load(store, target, tables="topics")
     assert fetch(target, LABEL) == [("Renamed",)]
     shutil.rmtree(store / "files" / "passages")
-    with pytest.raises(SentopicError, match=r"Cannot find .*passages.*verify --repair"):
+    with pytest.raises(SentopicError, match=r"is missing .*passages.*verify --repair"):
         sentopic.load(store, target)
     assert refresh(store, target).tables.keys() == {"topics"}
 

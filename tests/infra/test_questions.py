@@ -1,6 +1,7 @@
 """Search, compare and assign, on a real store."""
 
 import json
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -194,6 +195,16 @@ def test_a_mistake_gets_one_clear_message(command, arguments, message):
     status, output, errors = command(*arguments.split())
     assert (status, output) == (1, "")
     assert message in errors
+
+
+def test_a_comparison_across_a_change_of_meaning_warns(store, caplog):
+    head = Store(store).published()
+    registry = head.model.registry.with_trends_since(date(2024, 3, 3), [1])
+    Store(store).commit(head.with_registry(registry).model_copy(update={"number": 2}))
+    sentopic.compare(store, "day", since="2024-03-03")
+    assert not caplog.text
+    sentopic.compare(store, "day")
+    assert "Add --since 2024-03-03" in caplog.text
 
 
 def test_the_unit_is_checked_in_python_too(store):

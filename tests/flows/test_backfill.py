@@ -18,6 +18,7 @@ from sentopic.infra.store import Store
 from newsroom import articles, json_lines
 from queries import assert_consistent, rows
 
+pytestmark = pytest.mark.slow
 SUBJECTS = "SELECT DISTINCT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)"
 
 

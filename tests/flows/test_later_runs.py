@@ -102,6 +102,7 @@ def test_an_unreadable_file_fails_the_run_once_and_costs_no_other(run, store, tm
     assert not run([good, odd], store).published
 
 
+@pytest.mark.slow
 def test_a_column_named_for_one_source_does_not_change_how_another_is_read(run, store, tmp_path):
     records = [record | {"summary": "In brief."} for record in articles(3, start=100)]
     run(write(tmp_path / "a.jsonl", records[:2]), store)
@@ -147,6 +148,7 @@ def test_the_loser_of_a_race_builds_on_the_winner(run, store, tmp_path, monkeypa
     assert rows(store, "SELECT n_sentences_encoded FROM runs ORDER BY finished_at")[1:] == [(24,), (0,)]
 
 
+@pytest.mark.slow
 def test_losing_mlflow_loses_no_result_and_leaks_no_password(run, store, tmp_path, monkeypatch, caplog):
     with monkeypatch.context() as patch:
         patch.setenv("MLFLOW_TRACKING_URI", f"http://me:hunter2@127.0.0.1:{free_port()}")

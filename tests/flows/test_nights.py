@@ -125,6 +125,7 @@ def test_a_model_that_is_not_promoted_leaves_the_night_to_the_current_one(night,
 
 
 @pytest.mark.usefixtures("tasks_run_here")
+@pytest.mark.slow
 def test_many_nights_leave_few_files_and_every_row_as_it_was(night, store):
     for number in range(9):
         before, [record] = rows(store, SENTENCES), articles(1, 100 + number)
@@ -172,6 +173,7 @@ def test_a_trend_breaks_where_relabelling_changes_it_though_tonights_model_does_
     assert rows(store, "SELECT DISTINCT comparable_since FROM topics") == [(date(2024, 2, 19),)]
 
 
+@pytest.mark.slow
 def test_a_dated_source_catches_up_on_missed_nights(run, store, tmp_path, monkeypatch):
     def write(days):
         create(f"{tmp_path}/in/{today() - timedelta(days)}/a.jsonl", json_lines(articles(1, 100 + days)).encode())

@@ -13,6 +13,7 @@ from sentopic.infra.store import Store
 from newsroom import articles, articles_abroad
 from queries import assert_consistent, rows
 
+pytestmark = pytest.mark.slow
 SUBJECTS = """SELECT DISTINCT metadata ->> 'subject', topic_id FROM sentences JOIN documents USING (doc_id)
     WHERE metadata LIKE '%subject%' ORDER BY ALL"""
 

@@ -41,6 +41,7 @@ def test_a_sweep_scores_each_number_records_it_and_leaves_the_store_alone(store,
     assert [artifact.path for artifact in client.list_artifacts(parent.info.run_id)] == ["sweep.png"]
 
 
+@pytest.mark.slow
 def test_a_sweep_of_headlines_on_s3_has_no_perplexity(run, scheduler, bucket, tmp_path):
     headlines = [{"text": article["text"].partition(".")[0]} for article in articles_with_filler(40)]
     (tmp_path / "a.jsonl").write_text(json_lines(headlines))

@@ -75,6 +75,7 @@ def test_what_follows_from_the_articles_is_made_anew(store, kinds):
     assert_consistent(store)
 
 
+@pytest.mark.slow
 def test_lost_articles_come_back_from_the_sources_under_their_ids_or_are_dropped_on_request(night, tmp_path):
     store, records = tmp_path / "store", articles(30)
     night(store, [*records, records[1] | {"id": "copy", "url": None, "date": "2024-04-01"}], topics=3)

@@ -70,6 +70,7 @@ def test_the_upgrade_leaves_no_embedding_of_an_article_that_the_same_run_forgets
     assert sizes == {240}  # of 31 articles
 
 
+@pytest.mark.slow
 def test_a_store_takes_another_night_a_sweep_and_a_refit(old, run, scheduler):
     store, query = old / "store", "SELECT doc_id, sentence_index, topic_id FROM sentences"
 

@@ -154,6 +154,7 @@ def test_every_record_becomes_a_storable_article_or_a_reject(records):
     assert sorted(stored["record"].to_pylist() + rejected) == list(range(1, len(records) + 2))
 
 
+@pytest.mark.slow
 def test_files_past_the_limits_are_refused_under_caps_on_memory_and_time(tmp_path):
     blank = gzip.compress(b"\n" * 10_000_000)
     nested = as_zip({"a.txt": "Deep."})

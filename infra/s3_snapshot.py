@@ -1,5 +1,7 @@
 """S3 for the length of one DuckDB connection."""
 
+import glob
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -23,6 +25,13 @@ class S3Snapshot(S3):
         if key not in self._known:
             self._known[key] = await super()._info(path, *arguments, **options)
         return self._known[key]
+
+    async def _glob(self, path: str, *arguments: Any, **options: Any) -> Any:
+        """A pattern that only escapes a name, as with a bracket in the store's, would list the store for each file."""
+        name = re.sub(r"\[([*?[])]", r"\1", path)
+        if glob.escape(name) != path or options.get("detail"):
+            return await super()._glob(path, *arguments, **options)
+        return [self._strip_protocol(name)] if await self._exists(name) else []
 
     @contextmanager
     def explaining(self, path: str) -> Iterator[None]:

@@ -62,7 +62,7 @@ def _search(
     topics: list[int] | None,
 ) -> pa.Table:
     article = find_article(snapshot, like) if like else None
-    scope = Scope(snapshot, selection, topics, but=article.story if article else None)
+    scope = Scope(snapshot, selection, topics)
     query = article.embedding if article else _encoded(snapshot, text or "")
     query = query / max(float(np.linalg.norm(query)), 1e-12)
     calls = [{"shard": shard} for shard in scope.shards]
@@ -80,7 +80,7 @@ def _search(
 
     if unit == "topic":
         return topic_hits(snapshot.registry, in_threads(by_topic, calls), query)[:limit]
-    return described(snapshot, scope, in_threads(nearest, calls), unit, limit)
+    return described(snapshot, scope, in_threads(nearest, calls), unit, limit, but=article.story if article else None)
 
 
 def _encoded(snapshot: Snapshot, text: str) -> NDArray[np.float32]:

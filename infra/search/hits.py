@@ -34,11 +34,14 @@ def topic_hits(
     return topics.filter(sizes > 0).sort_by([("similarity", "descending"), ("topic_id", "ascending")])
 
 
-def described(snapshot: Snapshot, scope: Scope, nearest: list[pa.Table], unit: Unit, limit: int) -> pa.Table:
-    """The best `limit`, with each text or story once."""
+def described(
+    snapshot: Snapshot, scope: Scope, nearest: list[pa.Table], unit: Unit, limit: int, but: str | None
+) -> pa.Table:
+    """The best `limit`, with each text or story once, and without the story whose first article is `but`."""
     distinct: dict[str, Hit] = {}
     for hit in _best_first(snapshot, scope, nearest, unit, 2 * limit):
-        distinct.setdefault(hit["duplicate_of"] or hit["doc_id"] if unit == "article" else hit["text"], hit)
+        if (story := hit["duplicate_of"] or hit["doc_id"]) != but:
+            distinct.setdefault(story if unit == "article" else hit["text"], hit)
         if len(distinct) == limit:
             break
     fields = [("similarity", pa.float64()), *_fields(SENTENCES, "text")]

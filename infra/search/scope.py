@@ -1,5 +1,6 @@
 """The sentences that a search looks at."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from sentopic.core.analysis.nearness import sums
 from sentopic.core.analysis.selection import Fields, Selection
 from sentopic.core.encoding.storage import as_matrix
 from sentopic.core.errors import SentopicError
-from sentopic.core.query import literal
 from sentopic.core.shards import EMBEDDINGS
 from sentopic.core.tables import SENTENCES
 from sentopic.infra.manifest import Shard
@@ -26,10 +26,7 @@ _EVERYTHING = Selection(None, None, {})
 class Scope:
     """An exact copy has no embeddings. Where only a copy is selected, its original is searched in its place."""
 
-    def __init__(
-        self, snapshot: Snapshot, selection: Selection, topics: Iterable[int] | None, but: str | None = None
-    ) -> None:
-        """`but` is the first article of a story to leave out."""
+    def __init__(self, snapshot: Snapshot, selection: Selection, topics: Iterable[int] | None) -> None:
         self._store, registry = snapshot.store, snapshot.registry
         if topics is None:
             self._topic_ids = [topic.topic_id for topic in registry.topics if topic.status != "hidden"]
@@ -37,11 +34,15 @@ class Scope:
             self._topic_ids = [registry.topic(topic_id).published_id for topic_id in topics]
         self.shards = [shard for shard in snapshot.manifest.shards if not shard.copies_of]
         self._selected: pa.Table | None = None
-        if selection or but:
-            self._selected = _selected(snapshot, selection, but)
-            names = set(self._selected["shard"].unique().to_pylist())
-            names.update(*(shard.copies_of for shard in snapshot.manifest.shards if shard.name in names))
-            self.shards = [shard for shard in self.shards if shard.name in names]
+        self._encoded: dict[str, list[pa.Array]] = defaultdict(list)  # by shard, doc_ids among which its own are
+        if selection:
+            self._selected = _selected(snapshot, selection)
+            by_shard = self._selected.group_by("shard").aggregate([("encoded", "list")])
+            originals = {shard.name: shard.copies_of or [shard.name] for shard in snapshot.manifest.shards}
+            for name, doc_ids in zip(by_shard["shard"].to_pylist(), by_shard["encoded_list"], strict=True):
+                for original in originals[name]:
+                    self._encoded[original].append(doc_ids.values)
+            self.shards = [shard for shard in self.shards if shard.name in self._encoded]
 
     def read(self, shard: Shard) -> tuple[pa.Table, NDArray[np.int8], NDArray[np.bool_]]:
         """Its sentences without their text, their embeddings, and which of them are in scope."""
@@ -50,11 +51,8 @@ class Scope:
         is_wanted = np.isin(sentences["topic_id"], self._topic_ids) & ~np.asarray(sentences["is_boilerplate"])
         if self._selected is not None:
             firsts = np.asarray(sentences["sentence_index"]) == 0
-            is_selected = pc.is_in(
-                self._selected["encoded"], (doc_ids := sentences["doc_id"].filter(firsts)).combine_chunks()
-            )
-            own = self._selected["encoded"].filter(is_selected).combine_chunks()
-            is_wanted &= np.asarray(pc.is_in(doc_ids, own))[np.cumsum(firsts) - 1]
+            is_selected = pc.is_in(sentences["doc_id"].filter(firsts), pa.concat_arrays(self._encoded[shard.name]))
+            is_wanted &= np.asarray(is_selected)[np.cumsum(firsts) - 1]
         return sentences, as_matrix(self._store.peek(shard.files[EMBEDDINGS], ["embedding"])["embedding"]), is_wanted
 
     def shown(self, hits: pa.Table) -> pa.Table:
@@ -90,11 +88,11 @@ def find_article(snapshot: Snapshot, name: str) -> Article:
     return Article(found[0][1], sums(codes, np.arange(len(codes)), np.zeros(len(codes), np.int64), 1)[0])
 
 
-def _selected(snapshot: Snapshot, selection: Selection, but: str | None) -> pa.Table:
-    """For each encoded article that is selected or has a copy that is, the one to show."""
+def _selected(snapshot: Snapshot, selection: Selection) -> pa.Table:
+    """Each article with the one that has its embeddings. Copies come last, since the first is shown."""
     with articles_for(snapshot, selection) as database:
         return database.sql(f"""
-            SELECT DISTINCT ON (encoded) coalesce(copy_of, doc_id) AS encoded, doc_id, shard FROM articles
-            WHERE {selection.condition(Fields(database))} AND coalesce(duplicate_of, doc_id) != {literal(but or "")}
-            ORDER BY encoded, copy_of IS NOT NULL, published_at, doc_id
+            SELECT coalesce(copy_of, doc_id) AS encoded, doc_id, shard FROM articles
+            WHERE {selection.condition(Fields(database))}
+            ORDER BY CASE WHEN copy_of IS NOT NULL THEN doc_id END NULLS FIRST
         """).to_arrow_table()

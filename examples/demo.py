@@ -1,4 +1,4 @@
-"""Run the real flow on as many real articles as this machine can take in under three minutes."""
+"""Run the real flow on as many real articles as this machine can take in under three minutes, or at least 850."""
 
 import csv
 import hashlib

@@ -8,10 +8,10 @@ from duckdb import DuckDBPyConnection
 
 from sentopic.core.analysis.comparison import Comparison, compared
 from sentopic.core.analysis.period import Day
-from sentopic.core.analysis.selection import Fields, Selection, Where
+from sentopic.core.analysis.selection import Fields, Selection, Where, topic_list
 from sentopic.core.errors import SentopicError
 from sentopic.core.tables import SENTENCES
-from sentopic.core.topics.registry import Registry
+from sentopic.core.topics.registry import Topic
 from sentopic.infra.database import create_view
 from sentopic.infra.selection import articles_for, for_questions
 from sentopic.infra.snapshot import Snapshot, from_last_run
@@ -25,6 +25,7 @@ def compare(
     within: str | None = None,
     *,
     groups: Iterable[object] | None = None,
+    topics: int | Iterable[int] | None = None,
     since: Day = None,
     until: Day = None,
     where: Where | None = None,
@@ -33,12 +34,22 @@ def compare(
     """What `sentopic compare` does. `groups` are the values of `by` to compare; by default the 20 largest."""
     selection = Selection.of(since, until, where)
     named = None if groups is None else Selection.of(None, None, {by: groups}).where[by]
-    return from_last_run(store, lambda last: _compare(for_questions(last), by, within, named, selection, copies))
+    topics = topic_list(topics)
+    return from_last_run(
+        store, lambda last: _compare(for_questions(last), by, within, named, topics, selection, copies)
+    )
 
 
 def _compare(
-    snapshot: Snapshot, by: str, within: str | None, named: list[str] | None, selection: Selection, copies: bool
+    snapshot: Snapshot,
+    by: str,
+    within: str | None,
+    named: list[str] | None,
+    topics: list[int] | None,
+    selection: Selection,
+    copies: bool,
 ) -> Comparison:
+    shown = snapshot.registry.chosen(topics)
     with articles_for(snapshot, selection) as database:
         fields = Fields(database)
         database.execute(f"""
@@ -50,11 +61,11 @@ def _compare(
         """)
         database.execute("DELETE FROM members WHERE side NOT IN ?", [_sides(database, by, named)])
         _require_strata(database, by, within)
-        _warn_of_changed_topics(database, snapshot.registry)
+        _warn_of_changed_topics(database, shown)
         names = {name for (name,) in database.sql("SELECT DISTINCT shard FROM members").fetchall()}
         files = [shard.files[SENTENCES.name] for shard in snapshot.manifest.shards if shard.name in names]
         create_view(database, "sentences", SENTENCES, snapshot.store, files)
-        labels = {topic.topic_id: topic.label for topic in snapshot.registry.trending if topic.status != "hidden"}
+        labels = {topic.topic_id: topic.label for topic in shown}
         comparison = compared(database, by, within, labels, len(snapshot.registry.topics))
     if not len(comparison.topics):
         raise SentopicError("There is nothing to compare: every topic is hidden, or the articles are all boilerplate.")
@@ -75,9 +86,9 @@ def _sides(database: DuckDBPyConnection, by: str, named: list[str] | None) -> li
     return named or found[:_MOST_GROUPS]
 
 
-def _warn_of_changed_topics(database: DuckDBPyConnection, registry: Registry) -> None:
+def _warn_of_changed_topics(database: DuckDBPyConnection, topics: list[Topic]) -> None:
     [(first, last)] = database.sql("SELECT min(published_at)::DATE, max(published_at)::DATE FROM members").fetchall()
-    days = {t.topic_id: day for t in registry.trending if (day := t.comparable_since) and first and first < day <= last}
+    days = {t.topic_id: day for t in topics if (day := t.comparable_since) and first and first < day <= last}
     if days:
         logging.getLogger("sentopic").warning(
             f"Topics {', '.join(map(str, days))} changed their meaning during this period. "

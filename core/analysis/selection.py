@@ -70,6 +70,10 @@ class Fields:
         raise SentopicError(f"The articles have no field {field!r}. They have: {', '.join(known)}.")
 
 
+def topic_list(topics: int | Iterable[int] | None) -> list[int] | None:
+    return None if topics is None else list(topics) if isinstance(topics, Iterable) else [topics]
+
+
 def _texts(given: object) -> list[str]:
     values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return [json.dumps(value) if isinstance(value, bool) else str(value) for value in values]

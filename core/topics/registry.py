@@ -98,6 +98,12 @@ class Registry(BaseModel, frozen=True):
             raise SentopicError(f"There is no topic {topic_id!r}. `sentopic topics` lists them.")
         return self.topics[int(topic_id)]
 
+    def chosen(self, topic_ids: Iterable[int] | None) -> list[Topic]:
+        """Those that a question names, as published, or else all that are not hidden."""
+        if topic_ids is None:
+            return [topic for topic in self.trending if topic.status != "hidden"]
+        return [self.topics[self.topic(topic_id).published_id] for topic_id in topic_ids]
+
     def heirs(self, inherited: Mapping[int, int]) -> dict[int, int]:
         """New row -> id, given new row -> current row. A merged topic lives on while any of its parts does."""
         ids = {row: self.row_ids[old] for row, old in inherited.items()}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sentopic.core.analysis import nearness
 from sentopic.core.analysis.nearness import Unit
 from sentopic.core.analysis.period import Day
-from sentopic.core.analysis.selection import Selection, Where
+from sentopic.core.analysis.selection import Selection, Where, topic_list
 from sentopic.core.errors import SentopicError
 from sentopic.infra.manifest import Shard
 from sentopic.infra.search.hits import described, topic_hits
@@ -48,7 +48,7 @@ def search(
     if not 0 < limit <= _MOST_RESULTS:
         raise SentopicError(f"The limit is a number from 1 to {_MOST_RESULTS:,}.")
     selection = Selection.of(since, until, where)
-    topics = None if topics is None else list(topics) if isinstance(topics, Iterable) else [topics]
+    topics = topic_list(topics)
     return from_last_run(store, lambda last: _search(for_questions(last), text, like, unit, limit, selection, topics))
 
 

@@ -27,11 +27,8 @@ class Scope:
     """An exact copy has no embeddings. Where only a copy is selected, its original is searched in its place."""
 
     def __init__(self, snapshot: Snapshot, selection: Selection, topics: Iterable[int] | None) -> None:
-        self._store, registry = snapshot.store, snapshot.registry
-        if topics is None:
-            self._topic_ids = [topic.topic_id for topic in registry.topics if topic.status != "hidden"]
-        else:
-            self._topic_ids = [registry.topic(topic_id).published_id for topic_id in topics]
+        self._store = snapshot.store
+        self._topic_ids = [topic.topic_id for topic in snapshot.registry.chosen(topics)]
         self.shards = [shard for shard in snapshot.manifest.shards if not shard.copies_of]
         self._selected: pa.Table | None = None
         self._encoded: dict[str, list[pa.Array]] = defaultdict(list)  # by shard, doc_ids among which its own are

@@ -24,13 +24,14 @@ def print_hits(hits: pa.Table) -> None:
     print_table(hits.select([name for name in wanted if hits[name].null_count < len(hits)]))
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: Comparison, every_row: bool) -> None:
     def place(row: Row) -> Row:
         return ({comparison.within: row["within"]} if comparison.within else {}) | {comparison.by: row["group"]}
 
     shares, seen = [], Counter[tuple[str, str]]()
     for row in comparison.topics.to_pylist():
-        if (row["low"] or 0) > 0 and seen[cell := (row["within"], row["group"])] < _MOST_PER_GROUP:
+        cell = row["within"], row["group"]
+        if every_row or ((row["low"] or 0) > 0 and seen[cell] < _MOST_PER_GROUP):
             seen[cell] += 1
             figures = {"its share": f"{row['share']:.1%}", "the others'": f"{row['others_share']:.1%}"}
             shares.append(
@@ -39,7 +40,8 @@ def print_comparison(comparison: Comparison) -> None:
                 | figures
                 | _difference(row, 100, 1)
             )
-    print_lines(["Topics that take clearly more of a group's sentences than of the others', in percentage points:", ""])
+    which = "Shares" if every_row else "Topics that take clearly more"
+    print_lines([f"{which} of a group's sentences, against the others', in percentage points:", ""])
     if shares:
         print_table(pa.Table.from_pylist(shares))
     else:

@@ -157,6 +157,8 @@ def test_the_commands(command, tmp_path):
     assert "goalkeeper" in command("search", *QUERY.split(), "--where", "subject=football")[1]
     assert len(json.loads(command("search", "--like", "0001", "--limit", "3", "--format", "json")[1])) == 3
     assert "+100.0 to +100.0" in command("compare", "--by", "subject", "--plot", "plot.svg")[1]
+    assert len(json.loads(command("compare", "--by", "subject", "--topic", "1", "--format", "json")[1])) == 3
+    assert command("compare", "--by", "subject", "--topic", "1")[1].count(" to ") == 6  # intervals of both measures
     assert "New topics" in (tmp_path / "plot.svg").read_text()
     assert "rate,average" in command("compare", "--by", "day", "--measure", "new-topics", "--format", "csv")[1]
     assert "nurse, clinic" in command("track", "Care", "--words", "nurse", "clinic")[1]

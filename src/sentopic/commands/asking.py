@@ -31,6 +31,7 @@ def add_to(commands: Commands) -> None:
     compare.add_argument("--by", required=True, metavar="COLUMN", help="outlet, a field of the metadata, or month.")
     compare.add_argument("--within", metavar="COLUMN", help="Compare the groups apart for each value of this one.")
     compare.add_argument("--groups", nargs="+", metavar="GROUP", help="Which values of --by. Default: the 20 largest.")
+    compare.add_argument("--topic", type=int, action="append", metavar="ID", help="Only this one. May be repeated.")
     compare.add_argument("--no-copies", action="store_true", help="Leave out copies, as of wire stories.")
     compare.add_argument(
         "--measure",
@@ -91,11 +92,11 @@ def _compare(options: Namespace) -> None:
     show_progress()
     require_picture(options.plot)
     given = chosen(options, "by", "within", "groups") | _selection(options)
-    comparison = sentopic.compare(copies=not options.no_copies, **given)
+    comparison = sentopic.compare(topics=options.topic, copies=not options.no_copies, **given)
     if options.plot:
         comparison.plot().savefig(options.plot)
     if options.format == "table" and not options.measure:
-        print_comparison(comparison)
+        print_comparison(comparison, every_row=bool(options.topic))
     else:
         PRINTERS[options.format](comparison.new_topics if options.measure == "new-topics" else comparison.topics)
 

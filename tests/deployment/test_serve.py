@@ -57,7 +57,8 @@ class TestFromAWheelWithNoArguments:
         embedded = MlflowClient(f"sqlite:///{folder}/home/mlflow.db")
         record = embedded.get_run(run["mlflow_run_id"])
         assert record.data.params.items() >= {"topics": "4", "seed": "7", "date_order": "dmy"}.items()
-        assert {file.path for file in embedded.list_artifacts(run["mlflow_run_id"])} == {"model", "topics.json"}
+        artifacts = {file.path for file in embedded.list_artifacts(run["mlflow_run_id"])}
+        assert artifacts == {"model", "report.html", "topics.json"}
 
     def test_nothing_is_scheduled_and_no_run_starts_without_a_store(self, served):
         assert [schedule["active"] for schedule in served.prefect.deployments()["nightly"]["schedules"]] == [False]

@@ -45,7 +45,7 @@ def summarised(store: Store, draft: Manifest) -> Manifest:
         counts = tabulate.sum_counts(database)
         registry = draft.model.registry.with_sizes(tabulate.topic_sizes(counts), pc.min(counts["day"]).as_py())
         trending = [topic.topic_id for topic in registry.trending]
-        shown = [topic.topic_id for topic in registry.trending if topic.status != "hidden"]
+        shown = [topic.topic_id for topic in registry.chosen(None)]
         subjects = [topic for topic in registry.trending if topic.status not in ("hidden", "background")]
         richest = _richest(database, originals)
         centres = _rows_of(store, richest, CENTRES)

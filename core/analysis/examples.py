@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sentopic.core.encoding.storage import as_column, as_matrix, quantise
+from sentopic.core.encoding.storage import as_matrix, quantise
 from sentopic.core.shards import CANDIDATES, CENTRES
 from sentopic.core.tables import TOPIC_EXAMPLES
+from sentopic.core.topics.alignment import directions
 
 _PER_TOPIC = 10
 _MOST_SENTENCES = 3
@@ -22,7 +23,7 @@ _MOST_CONSIDERED = 200
 
 def centres(sentences: pa.Table) -> pa.Table:
     """`sentences` have an `embedding`, and no boilerplate."""
-    topic_of, x = sentences["topic_id"].to_numpy(), _unit(as_matrix(sentences["embedding"]))
+    topic_of, x = sentences["topic_id"].to_numpy(), directions(as_matrix(sentences["embedding"]))
     topic_ids, sizes = np.unique(topic_of, return_counts=True)
     return CENTRES.from_rows([
         {"topic_id": topic_id, "n_sentences": size, "vector": x[topic_of == topic_id].sum(axis=0)}
@@ -49,7 +50,7 @@ def candidates(sentences: pa.Table, own_centres: pa.Table) -> pa.Table:
     readability = np.minimum(characters / _READABLE[0], _READABLE[1] / np.maximum(characters, 1)).clip(max=1) ** 0.5
     texts = pa.ListArray.from_arrays(np.append(starts, len(sentences)), sentences["text"].combine_chunks())
     first = sentences.select(["topic_id", "doc_id", "sentence_index"]).take(starts)
-    sums = np.add.reduceat(_unit(as_matrix(sentences["embedding"])), starts)
+    sums = np.add.reduceat(directions(as_matrix(sentences["embedding"])), starts)
     pieces = pa.table({
         "topic_id": first["topic_id"],
         "doc_id": first["doc_id"],
@@ -57,7 +58,7 @@ def candidates(sentences: pa.Table, own_centres: pa.Table) -> pa.Table:
         "last_sentence": first["sentence_index"].to_numpy() + sizes - 1,
         "text": pc.binary_join(texts, " "),
         "merit": readability * np.add.reduceat(sentences["probability"].to_numpy(), starts) / sizes,
-        "vector": as_column(as_matrix(quantise(sums)["embedding"])),
+        "vector": quantise(sums)["embedding"],
     })  # fmt: skip
     return CANDIDATES.conform(_typical(pieces, own_centres))
 
@@ -77,13 +78,13 @@ def _piece_starts(sentences: pa.Table) -> NDArray[np.int64]:
 
 def _typical(pieces: pa.Table, of_topics: pa.Table) -> pa.Table:
     """The best for each topic, with their rank and typicality."""
-    topic_of, merits, x = pieces["topic_id"].to_numpy(), pieces["merit"].to_numpy(), _unit(_vectors(pieces))
+    topic_of, merits, x = pieces["topic_id"].to_numpy(), pieces["merit"].to_numpy(), directions(_vectors(pieces))
     article = pieces["doc_id"].combine_chunks().dictionary_encode().indices.to_numpy()
     typicality = np.zeros(len(pieces))
     rows, ranks = list[int](), list[int]()
     for topic_id, (_, centre) in summed(of_topics).items():
         own = np.flatnonzero(topic_of == topic_id)
-        typicality[own] = (x[own] @ _unit(centre)).astype(float).round(4)
+        typicality[own] = (x[own] @ directions(centre)).astype(float).round(4)
         own = own[np.argsort(-(typicality * merits)[own], kind="stable")[:_MOST_CONSIDERED]]
         chosen = own[_varied(x[own], typicality[own] * merits[own], article[own])]
         rows += chosen.tolist()
@@ -103,9 +104,3 @@ def _varied(x: NDArray[np.float32], scores: NDArray[np.float64], article: NDArra
 def _vectors(table: pa.Table) -> NDArray[Any]:
     values: NDArray[Any] = table["vector"].combine_chunks().flatten().to_numpy()
     return values.reshape(len(table), len(values) // max(len(table), 1))
-
-
-def _unit(vectors: NDArray[Any]) -> NDArray[np.float32]:
-    vectors = vectors.astype(np.float32)
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-    return vectors

@@ -15,7 +15,7 @@ def quantise(vectors: NDArray[np.float32]) -> pa.Table:
 
 
 def packed(table: pa.Table) -> pa.Table:
-    """With each embedding as one value. Parquet takes twenty times as long over a list of bytes."""
+    """With each embedding as one value. Parquet would decode a list of bytes number by number."""
     if "embedding" not in table.column_names or table["embedding"].type.value_type != pa.int8():
         return table
     codes = np.ascontiguousarray(as_matrix(table["embedding"]))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentopic.core.report.room import Row, fitting
+from sentopic.core.topics.alignment import directions
 
 _MOST_POINTS = 8000
 _SCALE = 1000  # coordinates are whole thousandths
@@ -35,8 +36,7 @@ def drawn_spots(articles: list[Row], doc_ids: Collection[str], topic_ids: Collec
 
 def principal_components(vectors: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
     """(n, dimensions), taken at unit length -> (n, 2) coordinates, and each axis's share of the variance."""
-    x = vectors.astype(np.float32)
-    x /= np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12)
+    x = directions(vectors)
     x -= x.mean(axis=0)
     variances, axes = np.linalg.eigh((x.T @ x).astype(np.float64))
     axes = axes[:, :-3:-1]

@@ -85,13 +85,13 @@ def train_on(
     model, history, start = fit_recipe(
         sample, recipe.model_copy(update={"n_topics": n_topics or recipe.n_topics}), n_sentences, checkpoints
     )
-    rows = model.best_rows(sample.batches)[0]
     inherited: dict[int, int] = {}
     if previous:
         old_rows = previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)]
         is_lasting = [old in lasting for old in previous.registry.row_ids]
-        model, inherited = inherit(model, sample, old_rows, is_lasting, guided_rows(recipe, start, rows))
-        rows = model.best_rows(sample.batches)[0]
+        guided = guided_rows(recipe, start, model.best_rows(sample.batches)[0]) if start else {}
+        model, inherited = inherit(model, sample, old_rows, is_lasting, guided)
+    rows = model.best_rows(sample.batches)[0]
     fitted = TopicModel(recipe, lexicon, model, Registry())
     registry, events = described(fitted, sentences, sample, rows, inherited, previous, guided_rows(recipe, start, rows))
     return Training(replace(fitted, registry=registry), events, history, sentences)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sentopic.core.analysis.nearness import Unit, cosines
+from sentopic.core.report.room import clipped
 from sentopic.core.tables import DOCUMENTS, PASSAGES, SENTENCES, TOPICS, Table
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.search.scope import Scope
@@ -74,7 +75,7 @@ def _best_first(snapshot: Snapshot, scope: Scope, nearest: list[pa.Table], unit:
         for hit in hits:
             text = " ".join(texts[hit["doc_id"]][hit["first_sentence"] : hit["last_sentence"] + 1])
             hit |= articles[hit["doc_id"]] | {
-                "text": text[: _OPENING - 1] + "…" if unit == "article" and len(text) > _OPENING else text,
+                "text": clipped(text, _OPENING) if unit == "article" else text,
                 "sentence_index": hit["first_sentence"],
                 "label": snapshot.registry.topics[hit["topic_id"]].label,
             }

@@ -5,7 +5,7 @@ PROGRAMS := .programs
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install programs demo serve test test-slow faults deployment chromium lint bench quality replay data dictionary constraints
+.PHONY: install programs demo serve test test-slow faults deployment chromium lint bench quality comparison replay data dictionary constraints
 
 install: $(VENV)/installed
 
@@ -43,6 +43,7 @@ bench: install data
 	$(BIN)/python benchmarks/formats.py "$(DATA)"
 	$(BIN)/python benchmarks/encoder.py "$(DATA)"
 	$(BIN)/python benchmarks/training.py "$(DATA)"
+	$(BIN)/python benchmarks/baselines.py "$(DATA)"
 	$(BIN)/python benchmarks/pipeline.py "$(DATA)"
 	$(BIN)/python benchmarks/loading.py "$(DATA)"
 	$(BIN)/python benchmarks/questions.py "$(DATA)"
@@ -51,6 +52,9 @@ quality: install data
 	$(BIN)/python benchmarks/quality.py "$(DATA)"
 	$(BIN)/python benchmarks/languages.py "$(DATA)"
 	$(BIN)/python benchmarks/guides.py "$(DATA)"
+
+comparison: install data
+	$(BIN)/python benchmarks/comparison.py "$(DATA)"
 
 replay: install data
 	$(BIN)/python benchmarks/replay.py "$(DATA)"

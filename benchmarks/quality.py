@@ -6,11 +6,10 @@ Without --collection it runs the standard rows. The first run encodes for about 
 import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
-from sentopic.core.model.presets import ModelName
+from sentopic.core.model.catalogue import ModelName
 
 from labelled import CONSTRUCTIONS
 from trials import (
@@ -52,6 +51,7 @@ STANDARD = [
     *(Row("bbc", construction, MINILM, 5) for construction in CONSTRUCTIONS),
 ]
 # fmt: on
+PRESETS: tuple[ModelName, ...] = "sentence-etm", "sentence-etm-paper"
 
 
 def main() -> None:
@@ -66,7 +66,7 @@ def main() -> None:
     plain = ["Recall", "ECE", "NPMI", "Diversity"]
     print_header("Corpus", "K", "Encoder", "Model", "Published ARI", "ARI", "AMI", *plain, "Seconds")
     for row in own if options.collection else STANDARD:
-        for model in get_args(ModelName):
+        for model in PRESETS:
             results = list(run(row, model, options))
             print_row(
                 f"{row.collection} {row.construction}",
@@ -80,14 +80,16 @@ def main() -> None:
             )
 
 
-def run(row: Row, model: ModelName, options: argparse.Namespace) -> Iterator[dict[str, float]]:
+def run(
+    row: Row, model: ModelName, options: argparse.Namespace, n_seeds: int = N_SEEDS, is_auto: bool = False
+) -> Iterator[dict[str, float]]:
     source = collection(options.data, row.collection, options.language)
     for number in range(N_CORPORA):
         endings = row.subsets[number].split() if row.subsets else source.classes[: row.n_classes]
         classes = [min((name for name in source.classes if name.endswith(end)), key=len) for end in endings]
         corpus = CONSTRUCTIONS[row.construction](source, classes, np.random.default_rng(number))
         embedded = corpus.embedded(embeddings(options.cache, row.encoder))
-        yield from trials(source, embedded, len(classes), model, range(N_SEEDS))
+        yield from trials(source, embedded, None if is_auto else len(classes), model, range(n_seeds))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import fmean
-from typing import get_args
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,10 +11,11 @@ from sklearn.metrics import adjusted_rand_score
 from sentopic.core.hardware import best_device
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.fit import fit
-from sentopic.core.model.presets import ModelName, Preset, preset
+from sentopic.core.model.presets import Preset, preset
 from sentopic.core.topics.lexicon import Lexicon
 
 from labelled import shuffled
+from quality import PRESETS
 from trials import MPNET, N_CORPORA, argument_parser, collection, embeddings
 
 PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
@@ -51,9 +51,9 @@ def main() -> None:
     }
     save("weight-and-subspace", "The paper's model", "Weight c of the embedding", WEIGHTS, by_size)
 
-    by_model: dict[str, list[float]] = {name: [] for name in get_args(ModelName)}
+    by_model: dict[str, list[float]] = {name: [] for name in PRESETS}
     for of_length in map(cases, LENGTHS):
-        for name in get_args(ModelName):
+        for name in PRESETS:
             by_model[name].append(ari(of_length, preset(name, dimensions)))
     save("document-length", "14,000 sentences", "Sentences per document", map(str, LENGTHS), by_model)
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
+from sentopic.core.model.catalogue import ModelName
 from sentopic.core.model.corpus import counts_by, sum_rows
-from sentopic.core.model.presets import ModelName
 from sentopic.core.model.words import distinctiveness
 from sentopic.core.shards import EncodedShard, document_numbers
 from sentopic.core.topics.lexicon import Lexicon
@@ -56,14 +56,23 @@ def trials(
         rows, probabilities = fitted.rows(sentences)
         is_right = majority_class_matches(corpus.labels, rows)
         yield {
-            "K": fitted.model.shape.n_topics,
+            "K": fitted.registry.n_fitted,
             "ARI": adjusted_rand_score(corpus.labels, rows),
             "AMI": adjusted_mutual_info_score(corpus.labels, rows),
+            "Inherited": adjusted_rand_score(corpus.labels, inherited(rows, document_numbers(sentences))),
+            "Outliers": np.mean(rows == fitted.model.outlier_row),
             "Recall": is_right[corpus.planted].mean() if corpus.planted.any() else np.nan,
             "ECE": calibration_error(probabilities, is_right),
             **_word_scores(source, corpus, fitted.lexicon, rows),
             "Seconds": seconds,
         }
+
+
+def inherited(rows: NDArray[np.int64], document: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The inherit rule: every sentence takes the commonest topic of its document."""
+    sizes = np.zeros((document[-1] + 1, rows.max() + 1))
+    np.add.at(sizes, (document, rows), 1)
+    return sizes.argmax(axis=1)[document]
 
 
 def majority_class_matches(labels: NDArray[np.str_], rows: NDArray[np.int64]) -> NDArray[np.bool_]:

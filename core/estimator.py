@@ -15,7 +15,7 @@ from sentopic.core.encoding.coverage import default_encoder, main_language
 from sentopic.core.encoding.identity import EncoderId, identify_encoder
 from sentopic.core.encoding.storage import as_column, quantise
 from sentopic.core.errors import SentopicError
-from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
+from sentopic.core.model.catalogue import DEFAULT_MODEL, ModelName, require_fit
 from sentopic.core.records.near_copies import near_copies_among
 from sentopic.core.shards import EncodedShard
 from sentopic.core.text.clean import clean_text
@@ -38,6 +38,7 @@ class SentenceETM:
     Each of `texts` is a string, which is cleaned and split, or a list of sentences that are taken as they are.
     `embeddings` has one row per sentence, in the order of `split`; where it is given, no encoder is loaded.
     `guides` maps the names of topics to have in any case to a few words or example sentences each.
+    `model` may also name one of the field's other models, such as `lda`.
     """
 
     def __init__(
@@ -69,6 +70,7 @@ class SentenceETM:
 
     def fit_transform(self, texts: Iterable[Text], *, embeddings: ArrayLike | None = None) -> pa.Table:
         """`fit` and then `transform`, encoding only once."""
+        require_fit(self.model, self.n_topics if self.n_topics == "auto" else int(self.n_topics), bool(self.guides))
         articles = self._articles(texts, fitting=True)
         # Given embeddings may come from anywhere, so only a named encoder is trusted with later texts.
         languages = Counter(article["language"] for article in articles)

@@ -2,18 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from importlib import import_module
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
 from pydantic import ValidationError
 
 from sentopic.core.errors import SentopicError
-from sentopic.core.pictures import require_picture
-from sentopic.core.topics import scores
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.environment import disable_telemetry
 from sentopic.infra.guides import guides_as_text
@@ -63,21 +58,21 @@ def backfill(
 
 def relabel(store: Location, *, scheduler: str | None = None, load: bool = False) -> RunSummary:
     """What `sentopic relabel` does: label all stored sentences with the current model. Nothing is encoded."""
-    return _start("run", "relabel_flow", _existing(store), scheduler, load)
+    return _start("run", "relabel_flow", existing(store), scheduler, load)
 
 
 def reencode(
     store: Location, encoder: str | None = None, *, scheduler: str | None = None, load: bool = False
 ) -> RunSummary:
     """What `sentopic reencode` does: encode every sentence afresh, and refit. Topics keep their ids and names."""
-    return _start("run", "reencode_flow", _existing(store), encoder, scheduler, load)
+    return _start("run", "reencode_flow", existing(store), encoder, scheduler, load)
 
 
 def rollback(
     store: Location, run_id: str | None = None, *, scheduler: str | None = None, load: bool = False
 ) -> RunSummary:
     """What `sentopic rollback` does: publish the store as it was after that run, or else before the last one."""
-    return _start("rollback", "rollback_flow", _existing(store), run_id, scheduler, load)
+    return _start("rollback", "rollback_flow", existing(store), run_id, scheduler, load)
 
 
 def forget(
@@ -90,14 +85,14 @@ def forget(
 ) -> RunSummary:
     """What `sentopic forget` does: remove articles for good, each named by its doc_id, source_id or url."""
     names = [articles] if isinstance(articles, str) else list(map(str, articles))
-    return _start("forget", "forget_flow", _existing(store), names, with_copies, scheduler, load)
+    return _start("forget", "forget_flow", existing(store), names, with_copies, scheduler, load)
 
 
 def verify(
     store: Location, *, repair: bool = False, drop_lost: bool = False, scheduler: str | None = None
 ) -> RunSummary:
     """What `sentopic verify` does: check every live file. Damage that remains raises `SentopicError`."""
-    return _start("verify", "verify_flow", _existing(store), repair, drop_lost, scheduler)
+    return _start("verify", "verify_flow", existing(store), repair, drop_lost, scheduler)
 
 
 def inspect(
@@ -112,49 +107,23 @@ def inspect(
     return inspect_plan(plan, everything)
 
 
-def sweep(
-    store: Location,
-    topics: Iterable[int | str] = (),
-    *,
-    model: str | None = None,
-    seed: int | str | None = None,
-    scheduler: str | None = None,
-    plot: Location | None = None,
-) -> pa.Table:
-    """What `sentopic sweep` does: a row of scores for each of `topics`, and their picture in the file `plot`."""
-    if isinstance(topics, str | int):
-        raise SentopicError('Give the numbers of topics as a list, such as [10, 20, "auto"].')
-    counts = [count for asked in topics if (count := validated({"topics": asked}).topics)]
-    given = validated({"model": model, "seed": seed})
-    require_picture(plot)
-    source = _existing(store)
-
-    with _prefect_for("sentopic.flows.sweep"):
-        from sentopic.flows.sweep import sweep_flow
-
-        results = sweep_flow(source, counts, given.model, given.seed, scheduler)
-    if plot is not None:
-        scores.plot(results).savefig(Path(plot))
-    return pa.Table.from_pylist([asdict(result) for result in results])
-
-
 def absolute_sources(sources: Location | Iterable[Location]) -> list[str]:
     return [absolute(source) for source in ([sources] if isinstance(sources, str | PathLike) else sources)]
 
 
-def _existing(store: Location) -> str:
+def existing(store: Location) -> str:
     """A mistyped store should not wait for Prefect."""
     (target := Store(store)).published()
     return target.location
 
 
 def _start(module: str, flow: str, *parameters: object) -> RunSummary:
-    with _prefect_for(name := f"sentopic.flows.{module}"):
+    with prefect_for(name := f"sentopic.flows.{module}"):
         summary: RunSummary = getattr(import_module(name), flow)(*parameters)
     return summary
 
 
-def _prefect_for(flow_module: str) -> AbstractContextManager[object]:
+def prefect_for(flow_module: str) -> AbstractContextManager[object]:
     disable_telemetry()  # Prefect reads this as it is imported
     from sentopic.infra.prefect_server import prefect_server
 

@@ -131,6 +131,8 @@ def _attempt(plan: Plan, stages: Stages) -> RunSummary:
             text_columns=read.text_columns,
             languages=read.languages,
             encoder=encoding.encoder.name,
+            model=recipe.name,
+            sample_size=trained.sample_size,
             verdict=trained.verdict,
             model_drift=trained.model_drift,
             relabelled=labelled.relabelled,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from sentopic.core.encoding.coverage import Coverage, default_encoder
 from sentopic.core.encoding.identity import EncoderId, Encoding, identify_encoder
 from sentopic.core.errors import SentopicError
+from sentopic.core.model.catalogue import DEFAULT_MODEL, require_fit
 from sentopic.core.recency import today
 from sentopic.core.records.formats import ENDINGS
 from sentopic.core.text.language import language_code
@@ -64,7 +65,7 @@ class Plan:
         """Unless it is given another number, a refit has room for the topics that were born since the last one."""
         recipe = self.settings.recipe(encoder)
         if self.base and self.keeps_topic_count and recipe.n_topics:
-            return recipe.model_copy(update={"n_topics": max(recipe.n_topics, len(self.base.model.registry.row_ids))})
+            return recipe.model_copy(update={"n_topics": max(recipe.n_topics, self.base.model.registry.n_fitted)})
         return recipe
 
     def listed_on(self, was_read: bool) -> dict[str, date]:
@@ -92,7 +93,9 @@ def make_plan(sources: list[str], store: Store | None, given: Settings, refit: b
     if given.language:
         given = given.model_copy(update={"language": language_code(given.language)})
     settings = given.over(base.settings.over(DEFAULTS) if base else DEFAULTS)
-    require_room(parse_guides(settings.guides or ""), settings.topics)
+    require_room(guides := parse_guides(settings.guides or ""), settings.topics)
+    if refit or not base:
+        require_fit(settings.model or DEFAULT_MODEL, settings.topics, bool(guides))
 
     day = today()
     last_listed = {source: _last_listed(source, store, base) for source in sources if is_dated(source)}
@@ -136,9 +139,11 @@ def _refuse_silent_changes(given: Settings, base: Manifest, refit: bool) -> None
         )
     for name in ("topics", "model", "seed"):
         asked, stored = getattr(given, name), getattr(base.settings, name)
-        as_fitted = name == "topics" and asked == len(base.model.registry.row_ids)
+        as_fitted = name == "topics" and asked == base.model.registry.n_fitted
         if asked not in (None, stored) and not as_fitted and not refit:
             raise SentopicError(
                 f"This store's model was fitted with --{name} {stored}. To change that to {asked}, add --refit, "
                 "which trains afresh and relabels every sentence."
+                + f" To try it and change nothing: sentopic evaluate --models {stored},{asked}"
+                * (name == "model")
             )

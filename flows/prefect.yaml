@@ -33,6 +33,7 @@ deployments:
   - { <<: *changing, name: relabel, entrypoint: "sentopic.flows.run:relabel_flow" }
   - { <<: *changing, name: reencode, entrypoint: "sentopic.flows.run:reencode_flow" }
   - { <<: *shared, name: sweep, entrypoint: "sentopic.flows.sweep:sweep_flow" }
+  - { <<: *shared, name: evaluate, entrypoint: "sentopic.flows.evaluate:evaluate_flow" }
   - { <<: *changing, name: rollback, entrypoint: "sentopic.flows.rollback:rollback_flow" }
   - { <<: *shared, name: verify, entrypoint: "sentopic.flows.verify:verify_flow" }
   - { <<: *changing, name: forget, entrypoint: "sentopic.flows.forget:forget_flow" }

@@ -1,19 +1,18 @@
 """A run's record in MLflow and the Prefect UI. No failure here may cost a result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.runtime import flow_run
 
+from sentopic.core.evaluation.scores import Trial
 from sentopic.core.shards import FORGOTTEN
-from sentopic.core.topics.scores import Scores
 from sentopic.flows.progress import Progress
 from sentopic.flows.summary import RunSummary
 from sentopic.infra.manifest import Manifest, StoredFile
 from sentopic.infra.reporting.file import report_page
-from sentopic.infra.settings import Settings
 from sentopic.infra.snapshot import Snapshot
 from sentopic.infra.store import Store
 from sentopic.infra.tracking import TrackedRun
@@ -69,13 +68,14 @@ class Record:
             self._prune_reports(manifest)
         return replace(summary, seconds=dict(self._progress.seconds))
 
-    def complete_sweep(self, manifest: Manifest, settings: Settings, sweep: list[Scores]) -> None:
+    def complete_trials(self, parameters: Mapping[str, object], trials: list[Trial], purpose: str) -> None:
         if tracked := self._tracked:
-            parameters = settings.model_dump(include={"model", "seed", "encoder"})
             with self._forgiving():
-                tracked.log_sweep(parameters | {"store": self._store.location, "run_id": manifest.run_id}, sweep)
+                tracked.log_trials(parameters, trials, purpose)
                 self._complete = True
-                self._progress.say(f"MLflow has the scores and their plot: run {tracked.run_id} in {tracked.location}")
+                self._progress.say(
+                    f"MLflow has the scores, topics and plots: run {tracked.run_id} in {tracked.location}"
+                )
 
     def _log_report(self, tracked: TrackedRun, manifest: Manifest) -> str | None:
         with self._forgiving(_NO_REPORT, "report"):

@@ -10,6 +10,7 @@ from prefect import Task
 from sentopic.core.encoding.coverage import Coverage
 from sentopic.core.encoding.identity import EncoderId, Encoding
 from sentopic.core.errors import SentopicError
+from sentopic.core.model.catalogue import KINDS
 from sentopic.core.recency import Window
 from sentopic.core.tables import REJECTS, SENTENCES
 from sentopic.core.topics.recipe import Recipe
@@ -121,7 +122,7 @@ class Stages:
         call = {"staging": self.staging, "shards": shards, "recipe": recipe, "base": plan.base}
         call |= {"leaving": resolved.leaving, "n_elsewhere": n_sentences - _n_trained_on(shards)}
         [trained] = self.run("train", train_model, [call | {"reencodes": bool(plan.fresh)}], prefer_gpu=True)
-        if (found := len(trained.model.registry.row_ids)) < (recipe.n_topics or 0):
+        if (found := trained.model.registry.n_fitted) < (recipe.n_topics or 0):
             self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
         if waiting := trained.model.registry.waiting(recipe.guides):
             self.progress.warn(f"Guides that fit too few articles, and get a topic when more come: {listed(waiting)}.")
@@ -130,7 +131,8 @@ class Stages:
     def update(
         self, stored: list[Shard], new: list[Shard], recipe: Recipe, base: Manifest, resolved: ResolveReceipt
     ) -> TrainReceipt:
-        if not (base.memory and resolved.outdated) and not any(shard.is_trained_on for shard in new):
+        learns = KINDS[recipe.name].learns_nightly and any(shard.is_trained_on for shard in new)
+        if not learns and not (base.memory and resolved.outdated):
             return TrainReceipt(base.model, base.memory)
         call = {"staging": self.staging, "stored": stored, "new": new, "recipe": recipe, "base": base}
         [trained] = self.run("train", update_model, [call | {"leaving": resolved.leaving}], prefer_gpu=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from sentopic.core.errors import SentopicError
+from sentopic.core.model.catalogue import KINDS, ModelName
 from sentopic.core.recency import RECENT_DAYS
 from sentopic.core.topics.registry import Event, Registry
 from sentopic.core.topics.survey import Survey
@@ -41,6 +42,8 @@ class RunSummary:
     text_columns: dict[str, int] = field(default_factory=dict)  # the files whose text came from each
     languages: dict[str, int] = field(default_factory=dict)  # the articles read in each
     encoder: str | None = None
+    model: ModelName | None = None
+    sample_size: int | None = None  # in sentences, if this run fitted a model and did not take them all
     verdict: Verdict | None = None  # on tonight's model, if one was trained on from the last
     new_topics: dict[int, str] = field(default_factory=dict)  # id -> label
     retired_topics: dict[int, str] = field(default_factory=dict)
@@ -116,6 +119,10 @@ class RunSummary:
 
     def _model_line(self) -> str:
         line = f"Model version: {self.model_version}."
+        if self.sample_size:
+            line += f" It was fitted on a sample of about {self.sample_size:,} sentences."
+        if self.model and not KINDS[self.model].learns_nightly:
+            line += f" It is {self.model}, which only assigns until the next refit."
         if self.verdict:
             outcome = "promoted" if self.verdict.promotes else "not promoted, and the current one labelled the night"
             line += f" Tonight's model was {outcome}: {self.verdict.reason}."

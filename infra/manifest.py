@@ -15,7 +15,7 @@ from sentopic.core.tables import REJECTS, RUNS, TOPIC_EVENTS
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.settings import Settings
 
-FORMAT_VERSION = 5  # raise it for any change that an older release could not read, a new setting included
+FORMAT_VERSION = 6  # raise it for any change that an older release could not read, a new setting included
 NEVER_UNDONE = RUNS.name, TOPIC_EVENTS.name, FORGOTTEN.name, FORGOTTEN_COPY  # the tables that a rollback keeps
 
 Curation = Literal["rename", "merge", "hide", "show", "track"]

@@ -34,7 +34,7 @@ class Results:
                 raise SentopicError(str(error)) from error
 
     def topics(self) -> pa.Table:
-        """The `topics` table: subjects, then background, hidden and retired topics, each largest first."""
+        """The `topics` table: subjects, then background, outlier, hidden and retired topics, each largest first."""
         registry = self._snapshot.registry
         return registry.topics_table(registry.listed)
 

@@ -5,12 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, field_validator
 
 from sentopic.core.encoding.identity import EncoderId
-from sentopic.core.model.presets import DEFAULT_MODEL, ModelName
+from sentopic.core.model.catalogue import DEFAULT_MODEL, KINDS, MOST_TOPICS, ModelName
 from sentopic.core.topics.guides import format_guides, parse_guides
 from sentopic.core.topics.recipe import Recipe
 from sentopic.infra.form_schema import simplify_optional_fields
 
-MOST_TOPICS = 1000
 READING = {"language", "date_order", "text_column", "id_column", "date_column"}
 TopicCount = Annotated[int, Field(ge=1, le=MOST_TOPICS)]
 
@@ -30,7 +29,9 @@ class Settings(BaseModel, frozen=True, extra="forbid", json_schema_extra=simplif
         None, description="auto (the default) identifies each article's language. A code such as fr sets it for all."
     )
     model: ModelName | None = Field(
-        None, description="sentence-etm (the default), or sentence-etm-paper for the model as published."
+        None,
+        description="sentence-etm (the default), sentence-etm-paper for the model as published, or one that only "
+        f"assigns on later nights: {', '.join(name for name, kind in KINDS.items() if kind.baseline)}.",
     )
     seed: int | None = Field(None, ge=0, lt=2**63, description="The seed for training. Default: 0.")
     guides: str | None = Field(

@@ -31,12 +31,17 @@ from sentopic.infra.manifest import Manifest, Shard, StoredFile
 from sentopic.infra.store import Store, to_parquet
 
 
+def read_words(store: Store, shard: Shard, columns: list[str] | None = None) -> pa.Table:
+    """A shard's segments with their `language` column."""
+    segments = store.read(shard.files[SEGMENTS.name], columns)
+    languages = store.read(shard.files[ARTICLES.name], ["language"])["language"]
+    return segments.append_column("language", languages.take(document_numbers(segments)))
+
+
 def read_encoded(store: Store, shard: Shard) -> pa.Table:
     """A shard's segments with their `embedding` and `language` columns."""
-    segments = store.read(shard.files[SEGMENTS.name])
-    embeddings = store.read(shard.files[EMBEDDINGS], ["embedding"])["embedding"]
-    languages = store.read(shard.files[ARTICLES.name], ["language"])["language"].take(document_numbers(segments))
-    return segments.append_column("embedding", embeddings).append_column("language", languages)
+    segments, embeddings = read_words(store, shard), store.read(shard.files[EMBEDDINGS], ["embedding"])["embedding"]
+    return segments.add_column(segments.num_columns - 1, "embedding", embeddings)
 
 
 def encoded_shards(store: Store, shards: list[Shard]) -> list[EncodedShard]:

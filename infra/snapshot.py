@@ -14,10 +14,12 @@ from sentopic.core.tables import TOPICS, Table
 from sentopic.core.topics.registry import Registry
 from sentopic.infra.database import connect, create_view
 from sentopic.infra.locations import create
-from sentopic.infra.manifest import FORMAT_VERSION, Manifest, StoredFile
+from sentopic.infra.manifest import Manifest, StoredFile
 from sentopic.infra.store import Store, missing_file
 
 Outcome = TypeVar("Outcome")
+
+_FIRST_WITH_TODAYS_TABLES = 5  # format version
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Snapshot:
     @cached_property
     def current(self) -> "Snapshot":
         """With every table as declared today. A store of an earlier format is upgraded in a temporary folder."""
-        if self.manifest.format_version == FORMAT_VERSION:
+        if self.manifest.format_version >= _FIRST_WITH_TODAYS_TABLES:
             return self
         from sentopic.infra.summaries import summarised  # these import the readers of text
         from sentopic.infra.threads import in_threads

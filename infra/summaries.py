@@ -28,6 +28,7 @@ from sentopic.core.tables import (
     Table,
 )
 from sentopic.core.topics import tabulate
+from sentopic.core.topics.registry import NO_SUBJECT
 from sentopic.infra.database import connect, create_view
 from sentopic.infra.manifest import Manifest, Shard, StoredFile
 from sentopic.infra.store import Store, to_parquet
@@ -46,7 +47,7 @@ def summarised(store: Store, draft: Manifest) -> Manifest:
         registry = draft.model.registry.with_sizes(tabulate.topic_sizes(counts), pc.min(counts["day"]).as_py())
         trending = [topic.topic_id for topic in registry.trending]
         shown = [topic.topic_id for topic in registry.chosen(None)]
-        subjects = [topic for topic in registry.trending if topic.status not in ("hidden", "background")]
+        subjects = [topic for topic in registry.trending if topic.status not in NO_SUBJECT]
         richest = _richest(database, originals)
         centres = _rows_of(store, richest, CENTRES)
         whole = {

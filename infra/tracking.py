@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 
 from sentopic.core.digest import digest
+from sentopic.core.evaluation.scores import Trial, topics_table
 from sentopic.core.topics.metrics import diversity
 from sentopic.core.topics.saved import CARD_FILE, WEIGHTS_FILE, write_folder
-from sentopic.core.topics.scores import Scores, plot
 from sentopic.infra.environment import disable_telemetry, home, set_defaults
 from sentopic.infra.logged_reports import LoggedReports
 from sentopic.infra.manifest import Manifest
@@ -77,7 +77,7 @@ class TrackedRun:
             "diversity": diversity([topic.description.words for topic in topics]),
         }
         model_files = self._store.read_model(manifest.model)
-        parameters |= json.loads(model_files[CARD_FILE])["preset"]
+        parameters |= json.loads(model_files[CARD_FILE])["preset"] or {}
         self._log_batch(self.run_id, parameters, [{**figures, **scores}])
         self._log_batch(self.run_id, {}, history)
         self._client.log_table(self.run_id, registry.topics_table(registry.listed).to_pydict(), "topics.json")
@@ -86,18 +86,23 @@ class TrackedRun:
         self._promote(model_files, identity, manifest)
         self._client.set_terminated(self.run_id)
 
-    def log_sweep(self, parameters: Mapping[str, object], sweep: Sequence[Scores]) -> None:
-        """Record a sweep, with a child run for each number of topics."""
+    def log_trials(self, parameters: Mapping[str, object], trials: Sequence[Trial], purpose: str) -> None:
+        """Record a sweep or an evaluation, with a child run for each model and number of topics."""
+        from sentopic.core.evaluation.map_plot import map_plot  # matplotlib takes half a second
+        from sentopic.core.evaluation.score_plot import score_plot
+
         self._log_batch(self.run_id, parameters, [])
-        for scores in sweep:
-            name = f"{scores.n_topics} topics" + " (auto)" * scores.is_auto
+        for trial in trials:
             tags = {"mlflow.parentRunId": self.run_id}
-            child = self._client.create_run(self._run.experiment_id, tags=tags, run_name=name).info.run_id
-            figures = asdict(scores)
-            choice = {key: figures.pop(key) for key in ("n_topics", "is_auto")}
+            child = self._client.create_run(self._run.experiment_id, tags=tags, run_name=trial.scores.name).info.run_id
+            figures = asdict(trial.scores)
+            choice = {key: figures.pop(key) for key in ("model", "n_topics", "is_auto")}
             self._log_batch(child, {**parameters, **choice}, [figures])
+            self._client.log_table(child, topics_table([trial]).to_pydict(), "topics.json")
             self._client.set_terminated(child)
-        self._client.log_figure(self.run_id, plot(sweep), "sweep.png")
+        self._client.log_figure(self.run_id, score_plot([trial.scores for trial in trials]), f"{purpose}.png")
+        if any(trial.map for trial in trials):
+            self._client.log_figure(self.run_id, map_plot(trials), "maps.png")
         self._client.set_terminated(self.run_id)
 
     def fail(self) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from sentopic.core.digest import digest
+from sentopic.core.model.catalogue import KINDS
 from sentopic.core.shards import EMBEDDINGS
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Event
@@ -29,6 +30,7 @@ class TrainReceipt:
     memory: StoredMemory | None
     events: list[Event] = field(default_factory=list)
     history: StoredFile | None = None  # staged, a row per step: the flow logs it, since workers may not reach MLflow
+    sample_size: int | None = None  # in sentences, if a fit did not take them all
     verdict: Verdict | None = None  # this and the rest are those of an `Update`
     model_drift: float | None = None
     reshaped: list[int] = field(default_factory=list)
@@ -67,12 +69,17 @@ def train_model(
             training = refit(encoded, recipe, previous, remembered, n_elsewhere, checkpoints)
     else:
         training = train(encoded, recipe, n_elsewhere, checkpoints)
-    memory = first_memory(training.topic_model, training.sentences, encoded)
+    memory, kind = None, KINDS[recipe.name]
+    if kind.learns_nightly:
+        first = first_memory(training.topic_model, training.sentences, encoded)
+        memory = _keep(store, first._replace(n_sentences_reviewed=first.n_sentences_reviewed + n_elsewhere))
+    n_fitted = kind.n_fitted(len(training.sentences))
     return TrainReceipt(
         model=save_model(store, training.topic_model, version=base.next_model_version if base else 1),
-        memory=_keep(store, memory._replace(n_sentences_reviewed=memory.n_sentences_reviewed + n_elsewhere)),
+        memory=memory,
         events=training.events,
         history=_stage(staging, training.history),
+        sample_size=n_fitted if n_fitted < sum(shard.n_sentences for shard in encoded) + n_elsewhere else None,
     )
 
 

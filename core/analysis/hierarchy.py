@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sentopic.core.tables import TOPIC_HIERARCHY
-from sentopic.core.topics.registry import Topic
+from sentopic.core.topics.registry import NO_SUBJECT, Topic
 
 _LEAST_COSINE = 0.12  # between two parts of a theme, about the archive's mean. Unrelated topics lie below 0
 _TERMS_IN_A_NAME = 3
@@ -17,7 +17,7 @@ _TERMS_IN_A_NAME = 3
 
 def topic_hierarchy(topics: Sequence[Topic], centres: Mapping[int, tuple[int, NDArray[np.float32]]]) -> pa.Table:
     """`centres` has the number of sentences and the sum of their embeddings, for the topics that have any."""
-    set_aside = {status: [t for t in topics if t.status == status] for status in ("background", "hidden")}
+    set_aside = {status: [t for t in topics if t.status == status] for status in NO_SUBJECT}
     subjects = [topic for topic in topics if topic.status not in set_aside]
     placed = [topic for topic in subjects if topic.topic_id in centres]
     groups, nearest = [[topic] for topic in placed], {}

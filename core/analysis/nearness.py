@@ -21,9 +21,7 @@ def cosines(
     return np.concatenate([np.empty(0, np.float32), *(np.vecdot(x, query) / lengths for _, x, lengths in blocks)])
 
 
-def sums(
-    codes: NDArray[np.int8], rows: NDArray[np.int64], groups: NDArray[np.int64], n_groups: int
-) -> NDArray[np.float32]:
+def sums(codes: NDArray[Any], rows: NDArray[np.int64], groups: NDArray[np.int64], n_groups: int) -> NDArray[np.float32]:
     """(groups, dimensions): the embeddings of `rows` at unit length, summed by their `groups`."""
     found = np.zeros((n_groups, codes.shape[1]), np.float32)
     for block, x, lengths in _blocks(codes, rows):
@@ -35,7 +33,7 @@ def sums(
 
 def nearest(
     sentences: pa.Table,
-    codes: NDArray[np.int8],
+    codes: NDArray[Any],
     is_wanted: NDArray[np.bool_],
     query: NDArray[np.float32],
     unit: Unit,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,10 @@ class Corpus:
         """For each sentence."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    def document_words(self) -> sparse.csr_array:
+        """(documents, vocabulary) counts"""
+        return sum_rows(self.document_numbers(), len(self.lengths), self.words)
+
     def chunks(self, sentences: int = 16_384) -> Iterator["Corpus"]:
         """The documents in order, about `sentences` at a time."""
         chunk = (np.cumsum(self.lengths) - self.lengths) // sentences
@@ -65,9 +70,9 @@ class Batch:
         def indices(values: NDArray[Any]) -> Tensor:
             return torch.tensor(values, dtype=torch.int64, device=x.device)
 
-        self.x, self.lengths = x, corpus.lengths
+        self.corpus, self.x, self.lengths = corpus, x, corpus.lengths
         self._lengths = indices(corpus.lengths)
-        self.document_means = self.sum_by_document(self.x) / self._lengths[:, None]
+        self.document_means = self.mean_by_document(self.x)
         self._by_sentence, self._by_word = (
             (indices(counts.indices), indices(counts.indptr), torch.tensor(counts.data).to(self.x))
             for counts in (corpus.words, corpus.words.tocsc())
@@ -76,6 +81,13 @@ class Batch:
     def sum_by_document(self, per_sentence: Tensor) -> Tensor:
         """(sentences, n) -> (documents, n)"""
         return torch.segment_reduce(per_sentence, "sum", lengths=self._lengths)
+
+    def mean_by_document(self, per_sentence: Tensor) -> Tensor:
+        return self.sum_by_document(per_sentence) / self._lengths[:, None]
+
+    def for_each_sentence(self, per_document: Tensor) -> Tensor:
+        """(documents, n) -> (sentences, n)"""
+        return per_document.repeat_interleave(self._lengths, dim=0)
 
     def sum_over_words(self, per_word: Tensor) -> Tensor:
         """(vocabulary, n) -> (sentences, n): the word counts times `per_word`."""
@@ -94,10 +106,13 @@ class Sample:
         self.x = corpus.directions(device)
         self.centre = self.x.mean(dim=0) if centre is None else centre
         self.x -= self.centre
-        self.covariance = self.x.T @ self.x / len(self.x)
         chunks = list(corpus.chunks())
         self.batches = list(map(Batch, chunks, self.x.split([len(chunk) for chunk in chunks])))
         self.document_means = torch.cat([batch.document_means for batch in self.batches])
+
+    @cached_property
+    def covariance(self) -> Tensor:
+        return self.x.T @ self.x / len(self.x)
 
 
 def _sparse_product(columns: Tensor, row_starts: Tensor, values: Tensor, dense: Tensor) -> Tensor:

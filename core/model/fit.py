@@ -6,12 +6,13 @@ import numpy as np
 import safetensors.torch
 import torch
 
+from sentopic.core.model.base import Shape
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.guidance import Guided
 from sentopic.core.model.partition import partition_documents, partition_sentences
 from sentopic.core.model.presets import Preset
 from sentopic.core.model.repair import repair
-from sentopic.core.model.sentence_model import SentenceModel, Shape
+from sentopic.core.model.sentence_model import SentenceModel
 from sentopic.core.model.start import start
 from sentopic.core.model.trainer import Step, Trainer
 
@@ -38,9 +39,7 @@ def fit(
     guided: Guided | None = None,
 ) -> tuple[SentenceModel, list[Step]]:
     """Every topic of the model has a sentence of the sample, so it has fewer than `n_topics` if too few differ."""
-    n_words, vocabularies = sample.corpus.words.shape[1], sample.corpus.vocabularies
-    shape = Shape(n_topics=n_topics, dimensions=sample.x.shape[1], n_words=n_words, vocabularies=vocabularies)
-    model = SentenceModel(shape, preset).to(sample.x.device)
+    model = SentenceModel(Shape.of(sample, n_topics), preset).to(sample.x.device)
     generator = torch.Generator().manual_seed(seed)  # on the CPU: one seed, one stream, any device
     start(model, sample, generator)
     trainer = Trainer(model, sample, generator, barred=guided.barred if guided else None)

@@ -1,7 +1,5 @@
 """A first topic for each sentence, and how many topics a corpus holds. Both come from clustering its articles."""
 
-import warnings
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,6 +8,7 @@ from torch.nn import functional
 
 from sentopic.core.model.clustering import Points, cluster, coarsenings, settle, sums_by
 from sentopic.core.model.corpus import Sample, sum_rows
+from sentopic.core.model.k_means import k_means
 from sentopic.core.model.spectrum import spectrum
 
 _LONGEST_PIECE = 64  # sentences; a long article may change its subject
@@ -64,13 +63,7 @@ def regroup(sample: Sample, rows: Tensor, most: int) -> Tensor:
 
 def partition_sentences(sample: Sample, n_topics: int, generator: torch.Generator) -> Tensor:
     """Each sentence's row, by plain k-means."""
-    from sklearn.cluster import KMeans  # slow to import, and only the paper's preset starts so
-    from sklearn.exceptions import ConvergenceWarning
-
-    seed = int(torch.randint(2**31, (), generator=generator))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # too few distinct points
-        rows = KMeans(n_topics, n_init=5, random_state=seed).fit_predict(sample.x.cpu().numpy())
-    return torch.from_numpy(rows).long().to(sample.x.device)
+    return k_means(sample.x, n_topics, generator)
 
 
 def halve(sample: Sample, members: NDArray[np.int64], generator: torch.Generator) -> NDArray[np.bool_]:

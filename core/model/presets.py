@@ -1,11 +1,8 @@
-"""The model's settings. docs/model.md gives the equations in which they appear."""
-
-from typing import Literal
+"""SentenceETM's settings. docs/model.md gives the equations in which they appear."""
 
 from pydantic import BaseModel
 
-ModelName = Literal["sentence-etm", "sentence-etm-paper"]
-DEFAULT_MODEL: ModelName = "sentence-etm"
+from sentopic.core.model.catalogue import ModelName
 
 
 class Preset(BaseModel, frozen=True):

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import BaseModel
 from torch import Tensor, nn
 
+from sentopic.core.model.base import Model, Shape, WordMixture
 from sentopic.core.model.chain import Posterior, forward_backward
 from sentopic.core.model.corpus import Batch
 from sentopic.core.model.gaussians import SubspaceGaussians
 from sentopic.core.model.presets import Preset
+from sentopic.core.model.proportions import proportion_network
 from sentopic.core.model.words import by_language, frequencies
 
-_HIDDEN_UNITS = 128
-_WORD_VECTOR_SIZE = 128
+WORD_VECTOR_SIZE = 128
 _BY_TOPIC = (
     *(f"gaussians.{name}" for name in ("mass", "means", "bases", "inside", "outside")),
     *("correction", "word_counts", "topic_vectors"),
@@ -23,19 +23,12 @@ _BY_TOPIC = (
 _BY_WORD = {"word_vectors": 0, "log_frequencies": 0, "word_counts": 1}  # with the axis of the words
 
 
-class Shape(BaseModel, frozen=True):
-    n_topics: int
-    dimensions: int
-    n_words: int
-    vocabularies: tuple[int, ...] = ()  # as in `Corpus`
-
-
-class SentenceModel(nn.Module):
+class SentenceModel(nn.Module, Model):
     def __init__(self, shape: Shape, preset: Preset) -> None:
         super().__init__()
         self.shape, self.preset = shape, preset
         n_topics, dimensions, n_words = shape.n_topics, shape.dimensions, shape.n_words
-        vector_size = min(_WORD_VECTOR_SIZE, dimensions)
+        vector_size = min(WORD_VECTOR_SIZE, dimensions)
 
         self.centre: Tensor = nn.Buffer(torch.zeros(dimensions))
         self.gaussians = SubspaceGaussians(n_topics, dimensions, preset.subspace_size)
@@ -49,9 +42,7 @@ class SentenceModel(nn.Module):
         self.topic_vectors = nn.Parameter(torch.zeros(n_topics, vector_size))  # α
 
         self.input_scale: Tensor = nn.Buffer(torch.ones(()))
-        with torch.random.fork_rng(devices=[]):  # these weights are replaced, and must not use up the caller's numbers
-            layers = nn.Linear(dimensions, _HIDDEN_UNITS), nn.ReLU(), nn.Linear(_HIDDEN_UNITS, 2 * n_topics)
-        self.network = nn.Sequential(*layers)
+        self.network = proportion_network(dimensions, n_topics)
 
     def log_word_prior(self) -> Tensor:
         """log β̃, (topics, vocabulary)"""
@@ -92,14 +83,13 @@ class SentenceModel(nn.Module):
             tempered = self.posterior(batch, self.evidence(batch, log_words)).topics.pow(self.preset.confidence)
             yield tempered / tempered.sum(dim=1, keepdim=True)
 
-    def best_rows(self, batches: Iterable[Batch]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """Each sentence's most probable row, and its probability."""
-        rows, probabilities = [np.empty(0, np.int64)], [np.empty(0)]
-        for topics in self.probabilities(batches):
-            probability, row = topics.max(dim=1)
-            rows.append(row.cpu().numpy())
-            probabilities.append(probability.cpu().numpy())
-        return np.concatenate(rows), np.concatenate(probabilities)
+    @torch.no_grad()
+    def word_mixture(self, batch: Batch) -> WordMixture:
+        [topics] = self.probabilities([batch])
+        return WordMixture(batch.mean_by_document(topics), self.log_words().exp())
+
+    def tensors(self) -> dict[str, Tensor]:
+        return self.state_dict()
 
     def keeping(self, rows: list[int]) -> "SentenceModel":
         """A copy, no longer trainable, with these topics. One that is named twice is there twice."""

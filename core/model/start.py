@@ -1,13 +1,13 @@
 """The parameters that are set before any topic is known."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from sentopic.core.model.corpus import Sample
-from sentopic.core.model.sentence_model import SentenceModel
+from sentopic.core.model.proportions import INPUT_DEVIATION, draw_weights
+from sentopic.core.model.sentence_model import WORD_VECTOR_SIZE, SentenceModel
 from sentopic.core.model.spectrum import spectrum
 
-_INPUT_DEVIATION = 0.3
 _TINY = 1e-8
 
 
@@ -19,19 +19,21 @@ def start(model: SentenceModel, sample: Sample, generator: torch.Generator) -> N
 
     deviation = sample.document_means.std(correction=0)
     # A lone document lies on the centre, and scaling that up would only amplify rounding.
-    model.input_scale = _INPUT_DEVIATION / deviation.maximum(0.05 * variance.sqrt()).clamp_min(_TINY)
-    for layer in model.network:
-        if isinstance(layer, nn.Linear):
-            for weights in (layer.weight, layer.bias):
-                uniform = torch.rand(weights.shape, generator=generator)
-                weights.copy_((2 * uniform - 1) / layer.in_features**0.5)
+    model.input_scale = INPUT_DEVIATION / deviation.maximum(0.05 * variance.sqrt()).clamp_min(_TINY)
+    draw_weights(model.network, generator)
 
     counts, means = word_means(sample)
-    # The right singular vectors, by way of a matrix that does not grow with the vocabulary.
-    basis = spectrum(means.T @ means)[1][:, : model.word_basis.shape[1]]
-    model.word_basis = basis / (means @ basis).norm(dim=1).mean().clamp_min(_TINY)
+    model.word_basis = word_basis(means)
     model.word_vectors = means @ model.word_basis
     model.log_frequencies = (counts / counts.sum()).log()
+
+
+def word_basis(means: Tensor) -> Tensor:
+    """What turns the words' mean embeddings into shorter vectors, whose mean length is 1."""
+    # The right singular vectors, by way of a matrix that does not grow with the vocabulary.
+    basis = spectrum(means.T @ means)[1][:, :WORD_VECTOR_SIZE]
+    scaled: Tensor = basis / (means @ basis).norm(dim=1).mean().clamp_min(_TINY)
+    return scaled
 
 
 def word_means(sample: Sample) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,5 @@
 """Variational EM: a round reads the sample once, and then moves every parameter."""
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from torch.nn import functional
 from sentopic.core.model.adam import Adam
 from sentopic.core.model.corpus import Batch, Sample
 from sentopic.core.model.gaussians import Moments, SubspaceGaussians
+from sentopic.core.model.proportions import draw_proportions
 from sentopic.core.model.sentence_model import SentenceModel
 
 _STAY_LIMITS = (0.001, 0.7)  # any higher, and short passages on another subject vanish into their articles
@@ -161,10 +161,7 @@ class Trainer:
         for _ in range(steps):
             with torch.enable_grad():
                 mean, log_variance = self._model.proportion_logits(self._sample.document_means)
-                noise = torch.randn(mean.shape, generator=self._generator).to(mean)
-                log_proportions = (mean + (0.5 * log_variance).exp() * noise).log_softmax(dim=1)
-                log_ratio = log_variance - 2 * math.log(self._spread)
-                divergence = 0.5 * ((mean / self._spread).square() + log_ratio.exp() - 1 - log_ratio).sum()
+                log_proportions, divergence = draw_proportions(mean, log_variance, self._generator, self._spread)
                 # By Fisher's identity this has the gradient of the marginal likelihood, with none through the chain.
                 loss = divergence - (draws * log_proportions).sum()
                 self._network_optimiser.descend(loss)

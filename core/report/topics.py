@@ -4,6 +4,7 @@ from duckdb import DuckDBPyConnection
 
 from sentopic.core.report.palette import NEUTRAL, colours
 from sentopic.core.report.room import LONGEST_QUOTE, Row, clipped, fitting
+from sentopic.core.topics.registry import NO_SUBJECT
 
 _WORDS, _EXAMPLES, _COMPANIONS, _BURSTS = 12, 5, 5, 3  # for each topic
 _LONGEST_WORD = 40
@@ -28,17 +29,18 @@ SELECT topic_id AS id, label, status, n_sentences, n_documents, round(share, 6) 
     coalesce(weights, []) AS weights, coalesce(companions, []) AS companions, coalesce(bursts, []) AS bursts
 FROM sized JOIN topic_hierarchy USING (topic_id)
     LEFT JOIN words USING (topic_id) LEFT JOIN companions USING (topic_id) LEFT JOIN bursts USING (topic_id)
-WHERE status != 'hidden' AND n_sentences > 0 ORDER BY status = 'background', n_sentences DESC, topic_id
+WHERE status != 'hidden' AND n_sentences > 0
+ORDER BY status IN ('background', 'outlier'), n_sentences DESC, topic_id
 """
 
 
 def shown_topics(database: DuckDBPyConnection) -> list[Row]:
-    """Those that have sentences and are not hidden, largest first, and background last."""
+    """Those that have sentences and are not hidden, largest first, and background and outliers last."""
     rows = database.sql(_TOPICS).to_arrow_table().to_pylist()
     topics: list[Row] = fitting(
         "topics", (row | {name: clipped(row[name]) for name in ("label", "theme")} for row in rows)
     )
-    subjects = [topic for topic in by_theme(topics) if topic["status"] != "background"]
+    subjects = [topic for topic in by_theme(topics) if topic["status"] not in NO_SUBJECT]
     for topic, colour in zip(subjects, colours([topic["theme_id"] for topic in subjects]), strict=True):
         topic["colour"] = colour
     return topics

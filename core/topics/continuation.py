@@ -28,9 +28,9 @@ class Continuation:
 
     def __init__(self, current: TopicModel, sentences: pa.Table, seed: int) -> None:
         self._current, self._sentences, self._seed = current, sentences, seed
-        counts = current.model.word_counts.sum(dim=0).cpu().numpy()
+        counts = current.sentence_etm.word_counts.sum(dim=0).cpu().numpy()
         self._lexicon, columns = current.lexicon.grown(sentences, counts)
-        self._model = current.model.with_words(columns, self._lexicon.vocabularies)
+        self._model = current.sentence_etm.with_words(columns, self._lexicon.vocabularies)
         centre = current.model.centre
         self._sample = Sample(self._lexicon.training_corpus(sentences), centre.device, centre)
 

@@ -41,7 +41,8 @@ def hidden(registry: Registry, topic_ids: Sequence[int]) -> Change:
 
 def shown(registry: Registry, topic_ids: Sequence[int]) -> Change:
     due = [topic_id for topic_id in dict.fromkeys(topic_ids) if _current(registry, topic_id).status == "hidden"]
-    return registry.changed({n: {"status": "active"} for n in due}), [Event(topic_id=n, event="showing") for n in due]
+    changes = {n: {"status": "outlier" if registry.topics[n].holds_outliers else "active"} for n in due}
+    return registry.changed(changes), [Event(topic_id=n, event="showing") for n in due]
 
 
 def _topic(registry: Registry, topic_id: int) -> Topic:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sentopic.core.model.catalogue import Wording
 from sentopic.core.model.corpus import Sample, counts_by
 from sentopic.core.model.words import distinctiveness
 from sentopic.core.topics.background import find_background, likeness_to_article
@@ -15,7 +16,9 @@ from sentopic.core.topics.labels import is_made_of, labels
 from sentopic.core.topics.metrics import coherence
 from sentopic.core.topics.registry import HEADLINE_WORDS, Description, Profile, Topic
 from sentopic.core.topics.terms import Spelling, Terms
+from sentopic.core.topics.wordings import class_tf_idf, nearness
 
+_OUTLIERS = "Outliers"
 _TOP_TERMS = 25
 _TERMS_CONSIDERED = 100
 _PHRASE_BOOST = 1.5  # a phrase is rarer than a word, and says more
@@ -32,8 +35,8 @@ class TopTerm(NamedTuple):
 class Describer:
     """Its methods take the row of each sentence of the sample."""
 
-    def __init__(self, sample: Sample, terms: Terms) -> None:
-        self._corpus, self._terms = sample.corpus, terms
+    def __init__(self, sample: Sample, terms: Terms, wording: Wording = "distinctiveness") -> None:
+        self._x, self._corpus, self._terms, self._wording = sample.x, sample.corpus, terms, wording
         self._document = sample.corpus.document_numbers()
         self._likenesses = likeness_to_article(sample)
         # Credits and plugs take their article's topic, but should not describe it.
@@ -41,35 +44,60 @@ class Describer:
         self._weights = np.where(is_stray, _WEIGHT_OF_A_STRAY, 1)
         self._by_document = self._counts(self._document, np.ones(len(self._document))).tocsc()
 
-    def profiles(self, rows: NDArray[np.int64], n_topics: int, former: Mapping[int, Topic] = {}) -> list[Profile]:
-        """A row keeps the label of its `former` topic if a user gave it, or while its terms are among the top ten."""
-        lists = self.top_terms(rows, n_topics)
+    def profiles(
+        self,
+        lists: list[list[TopTerm]],
+        rows: NDArray[np.int64],
+        former: Mapping[int, Topic] = {},
+        outlier_row: int | None = None,
+    ) -> list[Profile]:
+        """From `top_terms`. A row keeps its `former` label if a user gave it, or while its terms are in the top ten."""
         weights = [{top.spelling.cased: top.weight for top in tops[:HEADLINE_WORDS]} for tops in lists]
         kept = {
             row: topic.label
             for row, topic in former.items()
             if topic.is_named or not lists[row] or is_made_of(topic.label, list(weights[row]))
         }
+        if outlier_row is not None:
+            kept.setdefault(outlier_row, _OUTLIERS)
         names = labels(weights, kept)
-        background = find_background(self._corpus, self._likenesses, rows, n_topics)
+        background = find_background(self._corpus, self._likenesses, rows, len(lists))
         return [
             Profile(
                 label=label,
-                status="background" if is_background else "active",
+                status="outlier" if row == outlier_row else "background" if is_background else "active",
+                holds_outliers=row == outlier_row,
                 description=Description(
                     words=[top.spelling.lower for top in tops],
                     weights=[top.weight for top in tops],
                     coherence=self.coherence(tops),
                 ),
             )
-            for tops, label, is_background in zip(lists, names, background, strict=True)
+            for row, (tops, label, is_background) in enumerate(zip(lists, names, background, strict=True))
         ]
 
     def coherence(self, tops: list[TopTerm]) -> float:
         return coherence([top.term for top in tops[:HEADLINE_WORDS]], self._by_document)
 
     def top_terms(self, rows: NDArray[np.int64], n_topics: int) -> list[list[TopTerm]]:
-        """Each topic's most distinctive words and phrases."""
+        """Each topic's most telling words and phrases."""
+        terms, weights = self._terms, self._term_weights(rows, n_topics)
+        topic_of = rows[terms.sentence]
+        ends = np.bincount(topic_of, minlength=n_topics).cumsum()
+        by_topic = np.split(np.argsort(topic_of, kind="stable"), ends[:-1])
+        return [list(islice(_ranked(terms, *topic), _TOP_TERMS)) for topic in zip(weights, by_topic, strict=True)]
+
+    def _term_weights(self, rows: NDArray[np.int64], n_topics: int) -> NDArray[np.float64]:
+        """(topics, terms), and 0 where a topic lacks the term."""
+        if self._wording == "distinctiveness":
+            return self._distinctiveness(rows, n_topics)
+        by_sentence = self._counts(np.arange(len(rows)), np.ones(len(rows), np.float32))
+        counts = counts_by(rows, n_topics, by_sentence).numpy()
+        if self._wording == "c-tf-idf":
+            return class_tf_idf(counts)
+        return nearness(counts, by_sentence, rows, self._x.cpu().numpy())
+
+    def _distinctiveness(self, rows: NDArray[np.int64], n_topics: int) -> NDArray[np.float64]:
         terms = self._terms
         pairs, pair_of_sentence = np.unique(self._document * n_topics + rows, return_inverse=True)
         # The root keeps a name that one long article repeats from outranking what many articles share.
@@ -78,14 +106,9 @@ class Describer:
         counts = counts_by(pairs % n_topics, n_topics, sparse.csr_array(damped * boosts))
         language = np.searchsorted(np.cumsum(self._corpus.vocabularies), [words[0] for words in terms.words], "right")
         order = np.argsort(language, kind="stable")
-        weights = distinctiveness(counts[:, order], np.bincount(language).tolist()).numpy()[:, np.argsort(order)]
+        return distinctiveness(counts[:, order], np.bincount(language).tolist()).numpy()[:, np.argsort(order)]
 
-        topic_of = rows[terms.sentence]
-        ends = np.bincount(topic_of, minlength=n_topics).cumsum()
-        by_topic = np.split(np.argsort(topic_of, kind="stable"), ends[:-1])
-        return [list(islice(_ranked(terms, *topic), _TOP_TERMS)) for topic in zip(weights, by_topic, strict=True)]
-
-    def _counts(self, groups: NDArray[np.int64], weights: NDArray[np.float64]) -> sparse.csr_array:
+    def _counts(self, groups: NDArray[np.int64], weights: NDArray[np.floating]) -> sparse.csr_array:
         """(groups, terms), given each sentence's group and weight."""
         sentence, shape = self._terms.sentence, (groups.max() + 1, len(self._terms.words))
         return sparse.csr_array((weights[sentence], (groups[sentence], self._terms.term)), shape=shape)

@@ -12,7 +12,7 @@ from sentopic.core.topics.verdict import NOT_FINITE, Verdict
 def judge(current: TopicModel, candidate: TopicModel, held_out: pa.Table) -> Verdict:
     """Articles are paired, and not sentences, because those of one article are far from independent."""
     n_articles = int((held_out["sentence_index"].to_numpy() == 0).sum())
-    if not all(tensor.isfinite().all() for tensor in candidate.model.state_dict().values()):
+    if not all(tensor.isfinite().all() for tensor in candidate.model.tensors().values()):
         return NOT_FINITE
     if not n_articles:
         return Verdict(0, 0, 0)
@@ -24,7 +24,7 @@ def judge(current: TopicModel, candidate: TopicModel, held_out: pa.Table) -> Ver
 
 def _log_likelihoods(topic_model: TopicModel, sentences: pa.Table, boilerplate: list[str]) -> NDArray[np.float64]:
     """For each article, the mean over its sentences."""
-    model, lexicon = topic_model.model, topic_model.lexicon.model_copy(update={"boilerplate": boilerplate})
+    model, lexicon = topic_model.sentence_etm, topic_model.lexicon.model_copy(update={"boilerplate": boilerplate})
     corpus, _ = lexicon.corpus(sentences)
     sums = [batch.sum_by_document(model.gaussians.log_likelihood(batch.x)) for batch in corpus.batches(model.centre)]
     return np.asarray(torch.cat(sums).double().cpu().numpy() / corpus.lengths)

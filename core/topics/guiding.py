@@ -41,7 +41,7 @@ def guided_rows(recipe: Recipe, start: Guided | None, rows: NDArray[np.int64]) -
 
 def guided_births(topic_model: TopicModel, born: Collection[int]) -> dict[int, str]:
     """Row -> guide, for the new rows that a guide has been waiting for."""
-    model, vectors, rows = topic_model.model, topic_model.recipe.guide_vectors, list(born)
+    model, vectors, rows = topic_model.sentence_etm, topic_model.recipe.guide_vectors, list(born)
     if not (rows and (waiting := topic_model.registry.waiting(vectors))):
         return {}
     guides = bearings(torch.tensor([vectors[name] for name in waiting]).to(model.centre), model.centre)

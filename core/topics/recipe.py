@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from sentopic.core.encoding.identity import EncoderId
-from sentopic.core.model.presets import ModelName
+from sentopic.core.model.catalogue import ModelName
 from sentopic.core.topics.guides import Guides
 
 

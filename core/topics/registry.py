@@ -16,7 +16,8 @@ from sentopic.core.tables import TOPIC_WORDS, TOPICS
 
 HEADLINE_WORDS = 10
 
-Status = Literal["active", "background", "hidden", "retired"]  # in the order in which topics are listed
+Status = Literal["active", "background", "outlier", "hidden", "retired"]  # in the order in which they are listed
+NO_SUBJECT: tuple[Status, ...] = "background", "outlier", "hidden"
 
 
 class Description(BaseModel, frozen=True):
@@ -35,6 +36,7 @@ class Profile(BaseModel, frozen=True):
     label: str
     description: Description
     status: Status = "active"
+    holds_outliers: bool = False  # even while it is hidden
 
 
 class Topic(Profile, frozen=True):
@@ -65,7 +67,7 @@ class Registry(BaseModel, frozen=True):
 
     @property
     def listed(self) -> list[Topic]:
-        """Subjects, then background, hidden and retired topics; each of them largest first."""
+        """Subjects, then background, outlier, hidden and retired topics; each of them largest first."""
         return sorted(self.topics, key=lambda topic: (get_args(Status).index(topic.status), -topic.n_sentences))
 
     @property
@@ -83,6 +85,15 @@ class Registry(BaseModel, frozen=True):
         return [topic.published_id for topic in self.by_row]
 
     @property
+    def n_fitted(self) -> int:
+        """The model's topics, as `--topics` counts them."""
+        return sum(not topic.holds_outliers for topic in self.by_row)
+
+    @property
+    def outlier_row(self) -> int | None:
+        return next((row for row, topic in enumerate(self.by_row) if topic.holds_outliers), None)
+
+    @property
     def trending(self) -> list[Topic]:
         """Those that have sentences, or may get some."""
         return [topic for topic in self.topics if topic.status != "retired" or topic.n_sentences]
@@ -91,6 +102,10 @@ class Registry(BaseModel, frozen=True):
     def merged_or_hidden(self) -> set[int]:
         curated = (topic for topic in self.by_row if topic.merged_into is not None or topic.status == "hidden")
         return {topic_id for topic in curated for topic_id in (topic.topic_id, topic.published_id)}
+
+    @property
+    def curated(self) -> set[int]:
+        return self.merged_or_hidden | {topic.topic_id for topic in self.by_row if topic.is_named}
 
     def topic(self, topic_id: object) -> Topic:
         """For an id that a user gave."""
@@ -117,7 +132,7 @@ class Registry(BaseModel, frozen=True):
     ) -> tuple["Registry", list[Event]]:
         """The registry for a new model, given new row -> current row, and sentences by (current row, new row)."""
         rows = range(len(profiles))
-        born = sorted(set(rows) - set(inherited), key=lambda row: (profiles[row].status == "background", row))
+        born = sorted(set(rows) - set(inherited), key=lambda row: (get_args(Status).index(profiles[row].status), row))
         ids = self.heirs(inherited) | dict(zip(born, count(len(self.topics))))
         topics = [topic.model_copy(update={"status": "retired"}) for topic in self.topics]
         topics += [Topic(topic_id=ids[row], **dict(profiles[row])) for row in born]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 CARD_FILE = "model.json"  # format version, settings, encoder and vocabulary
 WEIGHTS_FILE = "weights.safetensors"

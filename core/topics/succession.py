@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from sentopic.core.model.base import Model
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.resume import resume
 from sentopic.core.model.sentence_model import SentenceModel
@@ -18,7 +19,7 @@ _QUIET = 0.25  # of its share of all sentences, in the newer half of them
 
 
 class Succession(NamedTuple):
-    model: SentenceModel
+    model: Model
     inherited: dict[int, int]  # new row -> old row
 
 
@@ -45,30 +46,36 @@ def lasting_ids(topic_model: TopicModel, sentences: pa.Table) -> set[int]:
     ids = np.array(registry.row_ids)[topic_model.rows(sentences)[0]]
     overall, lately = (np.bincount(own, minlength=len(registry.topics)) for own in (ids, ids[len(ids) // 2 :]))
     is_quiet = 2 * lately < _QUIET * overall
-    return registry.merged_or_hidden | {
-        t.topic_id for t in registry.by_row if t.is_named or t.came_as_news or is_quiet[t.topic_id]
-    }
+    return registry.curated | {t.topic_id for t in registry.by_row if t.came_as_news or is_quiet[t.topic_id]}
 
 
 def inherit(
-    model: SentenceModel,
+    model: Model,
     sample: Sample,
     old_rows: NDArray[np.int64],
     is_lasting: Sequence[bool],
     guided: Collection[int] = (),
+    old_outliers: int | None = None,
 ) -> Succession:
     """Match `model` to the `old_rows` of the sample's sentences, of which those that are lasting must stay.
 
-    One that has no match is restored, in place of the smallest new topic that is not `guided`.
+    One that has no match is restored, in place of the smallest new topic that is not `guided`. Only SentenceETM can
+    do that. Outliers are no subject, so the row `old_outliers` matches none but the model's own.
     """
-    overlap = overlaps(old_rows, model.best_rows(sample.batches)[0], (len(is_lasting), model.shape.n_topics))
+    overlap = overlaps(old_rows, model.rows_of(sample), (len(is_lasting), model.shape.n_topics))
+    if old_outliers is not None:
+        overlap[old_outliers] = 0
+    if model.outlier_row is not None:
+        overlap[:, model.outlier_row] = 0
     inherited = match(overlap)
+    if old_outliers is not None and model.outlier_row is not None:
+        inherited[model.outlier_row] = old_outliers
     lost = [
         old
         for old in np.flatnonzero(overlap.any(axis=1) & np.array(is_lasting)).tolist()
         if old not in inherited.values()
     ]
-    if not lost:
+    if not (lost and isinstance(model, SentenceModel)):
         return Succession(model, inherited)
     safe = {*inherited, *guided}
     newcomers = [new for new in np.argsort(overlap.sum(axis=0), kind="stable").tolist() if new not in safe]

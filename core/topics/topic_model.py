@@ -13,11 +13,13 @@ import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from sentopic.core.baselines.fitted import FittedBaseline
 from sentopic.core.errors import SentopicError, require_known_format
 from sentopic.core.hardware import best_device
+from sentopic.core.model.base import Model, Shape
 from sentopic.core.model.corpus import Corpus
 from sentopic.core.model.presets import Preset
-from sentopic.core.model.sentence_model import SentenceModel, Shape
+from sentopic.core.model.sentence_model import SentenceModel
 from sentopic.core.topics.lexicon import Lexicon
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.registry import Registry
@@ -31,7 +33,7 @@ class _Card(BaseModel):
     format_version: int = FORMAT_VERSION
     recipe: Recipe
     shape: Shape
-    preset: Preset
+    preset: Preset | None  # None for a baseline
     lexicon: Lexicon
 
 
@@ -41,8 +43,14 @@ class TopicModel:
 
     recipe: Recipe
     lexicon: Lexicon
-    model: SentenceModel
+    model: Model
     registry: Registry
+
+    @property
+    def sentence_etm(self) -> SentenceModel:
+        """For the work of a night, which no other model does."""
+        assert isinstance(self.model, SentenceModel)
+        return self.model
 
     def posteriors(self, sentences: pa.Table) -> NDArray[np.float32]:
         """(sentences, topics), with the columns in order of topic id."""
@@ -77,8 +85,9 @@ class TopicModel:
         return self.lexicon.corpus(sentences)
 
     def to_files(self) -> dict[str, bytes]:
-        card = _Card(recipe=self.recipe, shape=self.model.shape, preset=self.model.preset, lexicon=self.lexicon)
-        weights = {name: tensor.cpu().contiguous() for name, tensor in self.model.state_dict().items()}
+        preset = self.model.preset if isinstance(self.model, SentenceModel) else None
+        card = _Card(recipe=self.recipe, shape=self.model.shape, preset=preset, lexicon=self.lexicon)
+        weights = {name: tensor.cpu().contiguous() for name, tensor in self.model.tensors().items()}
         return {
             CARD_FILE: card.model_dump_json(indent=1).encode(),
             WEIGHTS_FILE: safetensors.torch.save(weights),
@@ -96,14 +105,21 @@ class TopicModel:
                 fields["preset"] |= _PRESET_OF_VERSION_1
             card = _Card.model_validate(fields)
         with _blaming(locate(WEIGHTS_FILE)):
-            model = SentenceModel(card.shape, card.preset).requires_grad_(False)
             weights = safetensors.torch.load(files[WEIGHTS_FILE])
             if is_version_1:
-                weights["correction"] = torch.zeros_like(model.correction)
-            model.load_state_dict(weights)
+                weights["correction"] = torch.zeros(card.shape.n_topics, card.shape.dimensions)
+            model = _model(card, weights)
         with _blaming(locate(TOPICS_FILE)):
             registry = Registry.model_validate_json(files[TOPICS_FILE])
-        return cls(card.recipe, card.lexicon, model.to(best_device()), registry)
+        return cls(card.recipe, card.lexicon, model, registry)
+
+
+def _model(card: _Card, weights: Mapping[str, torch.Tensor]) -> Model:
+    if card.preset is None:
+        return FittedBaseline.from_tensors(card.recipe.name, weights, card.shape)
+    model = SentenceModel(card.shape, card.preset).requires_grad_(False)
+    model.load_state_dict(weights)
+    return model.to(best_device())
 
 
 @contextmanager

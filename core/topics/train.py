@@ -9,14 +9,16 @@ import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 
+from sentopic.core.baselines.fitted import FittedBaseline
 from sentopic.core.errors import SentopicError
 from sentopic.core.hardware import best_device
+from sentopic.core.model.base import Model
+from sentopic.core.model.catalogue import KINDS, require_fit
 from sentopic.core.model.corpus import Sample
 from sentopic.core.model.fit import Checkpoints, fit
 from sentopic.core.model.guidance import Guided, partition_guided
 from sentopic.core.model.partition import choose_topics, most_topics
 from sentopic.core.model.presets import preset
-from sentopic.core.model.sentence_model import SentenceModel
 from sentopic.core.model.trainer import Step
 from sentopic.core.shards import EncodedShard, document_numbers
 from sentopic.core.topics.describe import Describer
@@ -63,7 +65,12 @@ def refit(
     n_before, was_fixed = len(previous.registry.current), previous.recipe.n_topics is not None
     asks_for_fewer = recipe.n_topics < n_before if recipe.n_topics else was_fixed
     n_sentences = sum(shard.n_sentences for shard in shards) + n_elsewhere
-    lasting = previous.registry.merged_or_hidden if asks_for_fewer else lasting_ids(previous, remembered)
+    if asks_for_fewer:
+        lasting = previous.registry.merged_or_hidden
+    elif KINDS[previous.recipe.name].learns_nightly:
+        lasting = lasting_ids(previous, remembered)
+    else:  # the quiet topics of a baseline may be hundreds of single stories
+        lasting = previous.registry.curated
     return train_on(sentences, recipe, n_sentences, previous, lasting, checkpoints=checkpoints)
 
 
@@ -89,9 +96,9 @@ def train_on(
     if previous:
         old_rows = previous.rows(sentences)[0][~lexicon.is_boilerplate(sentences)]
         is_lasting = [old in lasting for old in previous.registry.row_ids]
-        guided = guided_rows(recipe, start, model.best_rows(sample.batches)[0]) if start else {}
-        model, inherited = inherit(model, sample, old_rows, is_lasting, guided)
-    rows = model.best_rows(sample.batches)[0]
+        guided = guided_rows(recipe, start, model.rows_of(sample)) if start else {}
+        model, inherited = inherit(model, sample, old_rows, is_lasting, guided, previous.registry.outlier_row)
+    rows = model.rows_of(sample)
     fitted = TopicModel(recipe, lexicon, model, Registry())
     registry, events = described(fitted, sentences, sample, rows, inherited, previous, guided_rows(recipe, start, rows))
     return Training(replace(fitted, registry=registry), events, history, sentences)
@@ -119,8 +126,10 @@ def described(
     row_of = {topic.topic_id: row for row, topic in former.items()}
     merged = {row: row_of[topic.merged_into] for row, topic in former.items() if topic.merged_into is not None}
     as_published = np.array([merged.get(row, row) for row in range(n_topics)])[rows]
-    describer = Describer(sample, Terms(lexicon.subject_matter(sentences), lexicon))
-    profiles = describer.profiles(as_published, n_topics, former)
+    describer = Describer(sample, Terms(lexicon.subject_matter(sentences), lexicon), KINDS[fitted.recipe.name].wording)
+    profiles = describer.profiles(
+        describer.top_terms(as_published, n_topics), as_published, former, fitted.model.outlier_row
+    )
     if keeps_status:
         for row, topic in former.items():
             profiles[row] = profiles[row].model_copy(update={"status": topic.status})
@@ -136,21 +145,31 @@ def described(
 def redescribed(topic_model: TopicModel, sentences: pa.Table) -> Registry:
     """Its registry, with the words that `sentences` give the topics."""
     model = topic_model.model
-    sample = Sample(topic_model.lexicon.training_corpus(sentences), model.centre.device, model.centre)
-    rows, inherited = model.best_rows(sample.batches)[0], {row: row for row in range(model.shape.n_topics)}
+    sample = Sample(topic_model.lexicon.training_corpus(sentences), model.centre.device)
+    rows, inherited = model.rows_of(sample), {row: row for row in range(model.shape.n_topics)}
     return described(topic_model, sentences, sample, rows, inherited, topic_model)[0]
 
 
 def fit_recipe(
     sample: Sample, recipe: Recipe, n_sentences: int, checkpoints: Checkpoints | None = None
-) -> tuple[SentenceModel, list[Step], Guided | None]:
+) -> tuple[Model, list[Step], Guided | None]:
     """`n_sentences` counts the whole corpus that `sample` stands for."""
-    n_topics = recipe.n_topics or choose_topics(sample, n_sentences, recipe.seed)
+    kind = KINDS[recipe.name]
+    require_fit(recipe.name, recipe.n_topics, bool(recipe.guide_vectors))
+    if kind.clusters_by_density:
+        return (
+            FittedBaseline.fit(recipe.name, sample.corpus, recipe.n_topics or kind.most_topics, recipe.seed),
+            [],
+            None,
+        )
+    n_topics = recipe.n_topics or min(choose_topics(sample, n_sentences, recipe.seed), kind.most_topics)
     if n_topics > len(sample.x):
         raise SentopicError(
             f"There are more topics ({n_topics}) than sentences to learn them from ({len(sample.x)}). "
             "Ask for fewer topics, or add articles."
         )
+    if kind.baseline:
+        return FittedBaseline.fit(recipe.name, sample.corpus, n_topics, recipe.seed), [], None
     start = None
     if recipe.guide_vectors:
         guides = torch.tensor(list(recipe.guide_vectors.values())).to(sample.x)

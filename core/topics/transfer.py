@@ -40,8 +40,8 @@ def transfer(
     found = pa.concat_tables(shard.read().filter(pc.field("doc_id").isin(doc_ids)) for shard in both)
     topic_ids, n_sentences = previous.registry.row_ids, sum(shard.n_sentences for shard in shards)
     sentences = joined(draw_sample(both, [len(topic_ids)], recipe.seed), found)
-    former_model = _FormerModel(**vars(previous))
-    training = train_on(sentences, recipe, n_sentences, former_model, topic_ids, len(topic_ids), checkpoints)
+    former_model, n_topics = _FormerModel(**vars(previous)), previous.registry.n_fitted
+    training = train_on(sentences, recipe, n_sentences, former_model, topic_ids, n_topics, checkpoints)
     return training._replace(sentences=training.sentences.drop_columns(_FORMER))
 
 

@@ -1,4 +1,4 @@
-"""`sentopic search`: an exact search of the stored embeddings, shard by shard."""
+"""`sentopic search`: an exact search of the stored sentences, shard by shard."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -16,6 +16,7 @@ from sentopic.core.errors import SentopicError
 from sentopic.infra.manifest import Shard
 from sentopic.infra.search.hits import described, topic_hits
 from sentopic.infra.search.scope import Scope, find_article
+from sentopic.infra.search.spaces import SPACES, Method
 from sentopic.infra.selection import for_questions
 from sentopic.infra.snapshot import Snapshot, from_last_run
 from sentopic.infra.threads import in_threads
@@ -35,6 +36,7 @@ def search(
     until: Day = None,
     topics: int | Iterable[int] | None = None,
     where: Where | None = None,
+    method: Method = "embedding",
 ) -> pa.Table:
     """What `sentopic search` does: the sentences nearest to `text`, or the articles nearest to the article `like`."""
     like = None if like is None else str(like)
@@ -45,15 +47,20 @@ def search(
         raise SentopicError(f"A text to search for has at most {_LONGEST_QUERY:,} characters.")
     if unit not in get_args(Unit):
         raise SentopicError(f"The unit is one of {', '.join(get_args(Unit))}, and not {unit!r}.")
+    if method not in SPACES:
+        raise SentopicError(f"The method is {' or '.join(SPACES)}, and not {method!r}.")
     if not 0 < limit <= _MOST_RESULTS:
         raise SentopicError(f"The limit is a number from 1 to {_MOST_RESULTS:,}.")
     selection = Selection.of(since, until, where)
     topics = topic_list(topics)
-    return from_last_run(store, lambda last: _search(for_questions(last), text, like, unit, limit, selection, topics))
+    return from_last_run(
+        store, lambda last: _search(for_questions(last), method, text, like, unit, limit, selection, topics)
+    )
 
 
 def _search(
     snapshot: Snapshot,
+    method: Method,
     text: str | None,
     like: str | None,
     unit: Unit,
@@ -61,11 +68,12 @@ def _search(
     selection: Selection,
     topics: list[int] | None,
 ) -> pa.Table:
-    article = find_article(snapshot, like) if like else None
-    scope = Scope(snapshot, selection, topics)
-    query = article.embedding if article else _encoded(snapshot, text or "")
+    space = SPACES[method](snapshot)
+    article = find_article(snapshot, space, like) if like else None
+    scope = Scope(snapshot, space, selection, topics)
+    query = article.vector if article else space.of_text(text or "")
     query = query / max(float(np.linalg.norm(query)), 1e-12)
-    calls = [{"shard": shard} for shard in scope.shards]
+    calls = [{"shard": shard} for shard in scope.shards if query.any()]  # to LSA, unknown words are near nothing
 
     def nearest(shard: Shard) -> pa.Table:
         found = nearness.nearest(*scope.read(shard), query, unit, limit + _SPARE)
@@ -81,11 +89,3 @@ def _search(
     if unit == "topic":
         return topic_hits(snapshot.registry, in_threads(by_topic, calls), query)[:limit]
     return described(snapshot, scope, in_threads(nearest, calls), unit, limit, but=article.story if article else None)
-
-
-def _encoded(snapshot: Snapshot, text: str) -> NDArray[np.float32]:
-    from sentopic.core.encoding.encoder import faithful_encoder  # --like needs no torch
-    from sentopic.core.text.clean import printable
-
-    embedding: NDArray[np.float32] = faithful_encoder(snapshot.manifest.encoding).encode([printable(text)])[0]
-    return embedding

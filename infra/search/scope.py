@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 from sentopic.core.analysis.nearness import sums
 from sentopic.core.analysis.selection import Fields, Selection
-from sentopic.core.encoding.storage import as_matrix
 from sentopic.core.errors import SentopicError
-from sentopic.core.shards import EMBEDDINGS
 from sentopic.core.tables import SENTENCES
 from sentopic.infra.manifest import Shard
+from sentopic.infra.search.spaces import Space
 from sentopic.infra.selection import articles_for
 from sentopic.infra.shard_files import aligned
 from sentopic.infra.snapshot import Snapshot
@@ -26,8 +25,8 @@ _EVERYTHING = Selection(None, None, {})
 class Scope:
     """An exact copy has no embeddings. Where only a copy is selected, its original is searched in its place."""
 
-    def __init__(self, snapshot: Snapshot, selection: Selection, topics: Iterable[int] | None) -> None:
-        self._store = snapshot.store
+    def __init__(self, snapshot: Snapshot, space: Space, selection: Selection, topics: Iterable[int] | None) -> None:
+        self._store, self._space = snapshot.store, space
         self._topic_ids = [topic.topic_id for topic in snapshot.registry.chosen(topics)]
         self.shards = [shard for shard in snapshot.manifest.shards if not shard.copies_of]
         self._selected: pa.Table | None = None
@@ -41,8 +40,8 @@ class Scope:
                     self._encoded[original].append(doc_ids.values)
             self.shards = [shard for shard in self.shards if shard.name in self._encoded]
 
-    def read(self, shard: Shard) -> tuple[pa.Table, NDArray[np.int8], NDArray[np.bool_]]:
-        """Its sentences without their text, their embeddings, and which of them are in scope."""
+    def read(self, shard: Shard) -> tuple[pa.Table, NDArray[Any], NDArray[np.bool_]]:
+        """Its sentences without their text, their vectors, and which of them are in scope."""
         columns = ["doc_id", "sentence_index", "topic_id", "is_boilerplate"]
         sentences = aligned(self._store, shard, self._store.peek(shard.files[SENTENCES.name], columns))
         is_wanted = np.isin(sentences["topic_id"], self._topic_ids) & ~np.asarray(sentences["is_boilerplate"])
@@ -50,7 +49,7 @@ class Scope:
             firsts = np.asarray(sentences["sentence_index"]) == 0
             is_selected = pc.is_in(sentences["doc_id"].filter(firsts), pa.concat_arrays(self._encoded[shard.name]))
             is_wanted &= np.asarray(is_selected)[np.cumsum(firsts) - 1]
-        return sentences, as_matrix(self._store.peek(shard.files[EMBEDDINGS], ["embedding"])["embedding"]), is_wanted
+        return sentences, self._space.of_shard(shard), is_wanted
 
     def shown(self, hits: pa.Table) -> pa.Table:
         """With the selected copy, and its shard, in place of each original that stood in for one."""
@@ -64,10 +63,10 @@ class Scope:
 
 class Article(NamedTuple):
     story: str  # the doc_id of its first article
-    embedding: NDArray[np.float32]
+    vector: NDArray[np.float32]
 
 
-def find_article(snapshot: Snapshot, name: str) -> Article:
+def find_article(snapshot: Snapshot, space: Space, name: str) -> Article:
     with articles_for(snapshot, _EVERYTHING) as database:
         query = (
             "SELECT doc_id, coalesce(duplicate_of, doc_id) FROM articles WHERE ? IN (doc_id, source_id, url) ORDER BY 1"
@@ -78,7 +77,9 @@ def find_article(snapshot: Snapshot, name: str) -> Article:
     if len({story for _, story in found}) > 1:
         examples = ", ".join(doc_id for doc_id, _ in found[:5])
         raise SentopicError(f"{len(found):,} articles answer to {name!r}. Give the doc_id of one, such as {examples}.")
-    scope = Scope(snapshot, Selection.of(None, None, {"doc_id": found[0][0]}), range(len(snapshot.registry.topics)))
+    scope = Scope(
+        snapshot, space, Selection.of(None, None, {"doc_id": found[0][0]}), range(len(snapshot.registry.topics))
+    )
     codes = np.concatenate([codes[is_wanted] for _, codes, is_wanted in map(scope.read, scope.shards)])
     if not len(codes):
         raise SentopicError(f"The article {name!r} is all boilerplate, so nothing is like it.")

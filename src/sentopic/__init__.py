@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from sentopic.core.errors import SentopicError
     from sentopic.core.estimator import SentenceETM
     from sentopic.flows.assignment import assign
-    from sentopic.flows.launch import backfill, forget, inspect, reencode, relabel, rollback, run, sweep, verify
+    from sentopic.flows.launch import backfill, forget, inspect, reencode, relabel, rollback, run, verify
+    from sentopic.flows.launch_trials import evaluate, sweep
     from sentopic.infra.comparison import compare
     from sentopic.infra.curation import hide, merge, rename, show, track, untrack
     from sentopic.infra.export import export
@@ -25,6 +26,7 @@ __all__ = [
     "assign",
     "backfill",
     "compare",
+    "evaluate",
     "export",
     "forget",
     "hide",
@@ -54,6 +56,7 @@ _HOMES = {
     "SentopicError": "sentopic.core.errors",
     "assign": "sentopic.flows.assignment",
     "compare": "sentopic.infra.comparison",
+    "evaluate": "sentopic.flows.launch_trials",
     "export": "sentopic.infra.export",
     "hide": "sentopic.infra.curation",
     "load": "sentopic.infra.loading",
@@ -63,6 +66,7 @@ _HOMES = {
     "search": "sentopic.infra.search",
     "show": "sentopic.infra.curation",
     "status": "sentopic.infra.status",
+    "sweep": "sentopic.flows.launch_trials",
     "track": "sentopic.infra.curation",
     "untrack": "sentopic.infra.curation",
 }

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sentopic.commands import Commands, asking, curating, loading, reporting, running
+from sentopic.commands import Commands, asking, curating, loading, reporting, running, trying
 from sentopic.core.errors import SentopicError
 from sentopic.interrupts import dependable_ctrl_c
 
@@ -33,6 +33,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sentopic", description="A topic for every sentence of a news archive.")
     commands = Commands(parser)
-    for group in (running, curating, asking, reporting, loading):
+    for group in (running, trying, curating, asking, reporting, loading):
         group.add_to(commands)
     return parser

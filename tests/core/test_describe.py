@@ -81,7 +81,8 @@ def test_each_topic_shows_a_word_as_its_own_sentences_write_it():
     )
     assert "fed" not in lexicon.words
     table = table.append_column("embedding", as_column(np.random.default_rng(0).normal(size=(24, 4))))
-    profiles = Describer(Sample(lexicon.training_corpus(table), CPU), terms).profiles(np.arange(24) // 12, 2)
+    describer, rows = Describer(Sample(lexicon.training_corpus(table), CPU), terms), np.arange(24) // 12
+    profiles = describer.profiles(describer.top_terms(rows, 2), rows)
     assert [profile.description.words[0] for profile in profiles] == ["fed", "feeds"]
 
 

@@ -12,7 +12,19 @@ from newsroom import articles, json_lines
 from processes import command, program, running
 from served import Prefect
 
-NAMES = {"nightly", "backfill", "refit", "relabel", "reencode", "sweep", "rollback", "verify", "forget", "load"}
+NAMES = {
+    "nightly",
+    "backfill",
+    "refit",
+    "relabel",
+    "reencode",
+    "sweep",
+    "evaluate",
+    "rollback",
+    "verify",
+    "forget",
+    "load",
+}
 
 
 @pytest.fixture
@@ -63,11 +75,12 @@ def test_every_deployment_runs_on_a_worker(prefect, scheduler, store, tmp_path):
         ("reencode", {}, 64, 7),
         ("verify", {}, 64, 7),
         ("sweep", {"topics": [2]}, 64, 7),
+        ("evaluate", {"models": ["lsa", "senclu"], "label_column": "subject"}, 64, 7),
         ("load", {}, 64, 7),
     ]
     assert {name for name, *_ in steps} == prefect.deployments().keys() == NAMES
 
-    database, loading = tmp_path / "news.duckdb", NAMES - {"verify", "sweep"}
+    database, loading = tmp_path / "news.duckdb", NAMES - {"verify", "sweep", "evaluate"}
     variables = "PREFECT_WORKER_QUERY_SECONDS=1", f"SENTOPIC_DATABASE_URL={database}"
     worker = ["env", *variables, program("prefect"), "worker", "start", "--pool", "sentopic"]
     with running(tmp_path, *worker):
@@ -76,7 +89,7 @@ def test_every_deployment_runs_on_a_worker(prefect, scheduler, store, tmp_path):
             assert prefect.outcome(run_id) == ("Completed", None), name
             assert [len(Results(store).sql(f"FROM {table}")) for table in ("documents", "runs")] == expected, name
             keys = {artifact["key"] for artifact in prefect.find("artifacts", flow_runs={"id": {"any_": [run_id]}})}
-            shown = {"sentopic-progress", "sentopic-sweep" if name == "sweep" else "sentopic-summary"}
+            shown = {"sentopic-progress", f"sentopic-{name}" if name in ("sweep", "evaluate") else "sentopic-summary"}
             assert keys - {"sentopic-load"} == (set() if name == "load" else shown), name
             assert ("sentopic-load" in keys) == (name in loading), name
             if name in loading:

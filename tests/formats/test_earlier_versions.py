@@ -1,7 +1,7 @@
 """What earlier format versions stored must keep opening.
 
-Versions 1 to 4 were written by the commits 5106801, f10337f, 74a6925 and 9a65249, from `newsroom.articles(30)` with
-three topics.
+Versions 1 to 5 were written by the commits 5106801, f10337f, 74a6925, 9a65249 and 5c6a959, from
+`newsroom.articles(30)` with three topics.
 Each zip holds a store, a model fitted on `VECTORS`, and that model's posteriors for them. From version 2 on,
 article 1 has an update field and article 0 a copy, and there is an undated article, which in version 2 is `WRAPPED`.
 """
@@ -29,7 +29,7 @@ WRAPPED = {"text": f"<p>{textwrap.fill(articles(1, start=90)[0]['text'], 60)}</p
 VECTORS = np.sin(np.arange(240 * 8).reshape(240, 8) ** 2)
 
 
-@pytest.fixture(params=[1, 2, 3, 4])
+@pytest.fixture(params=[1, 2, 3, 4, 5])
 def old(request, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(f"version-{request.param}.zip"), tmp_path)
     assert json.loads((tmp_path / "store/manifests/00000001.json").read_text())["format_version"] == request.param

@@ -212,3 +212,21 @@ def test_a_comparison_across_a_change_of_meaning_warns(store, caplog):
 def test_the_unit_is_checked_in_python_too(store):
     with pytest.raises(SentopicError, match="one of sentence"):
         sentopic.search(store, QUERY, unit="paragraph")
+
+
+def test_a_search_by_lsa_finds_what_shares_no_word_with_the_query_and_needs_no_encoder(anywhere, monkeypatch, capsys):
+    monkeypatch.setattr("sentopic.core.encoding.encoder.faithful_encoder", None)
+    subjects = dict(rows(anywhere, "SELECT doc_id, metadata ->> 'subject' FROM documents"))
+    assert (
+        main(["search", "Goalkeepers", "--method", "lsa", "--limit", "60", "--store", anywhere, "--format", "json"])
+        == 0
+    )
+    hits = json.loads(capsys.readouterr().out)
+    assert {subjects[hit["doc_id"]] for hit in hits} <= {"football", None}
+    assert ["goalkeeper" in hit["text"] for hit in (hits[0], hits[-1])] == [True, False]
+
+    alike = sentopic.search(anywhere, like="0001", method="lsa", limit=5)
+    assert [subjects[doc_id] for doc_id in alike["doc_id"].to_pylist()] == [articles(2)[1]["subject"]] * 5
+    assert "patients" in sentopic.search(anywhere, "nurse", method="lsa", unit="topic")["top_words"][0].as_py()
+    for unit in ("sentence", "topic"):
+        assert len(sentopic.search(anywhere, "the volcano", method="lsa", unit=unit)) == 0

@@ -4,7 +4,7 @@ const report = JSON.parse(document.getElementById("data").textContent);
 const { facts, topics, articles } = report;
 const topicById = new Map(topics.map((topic, column) => [topic.id, Object.assign(topic, { column })]));
 const articleById = new Map(articles.map((article) => [article.doc_id, article]));
-const subjects = topics.filter((topic) => topic.status !== "background");
+const subjects = topics.filter((topic) => !["background", "outlier"].includes(topic.status));
 const hasDates = report.trends.day.periods.length > 0;
 
 const quotesOf = grouped(

@@ -2,6 +2,7 @@
 
 const STATUS_NOTES = {
   background: " It is filler, such as bylines and credits, and no subject.",
+  outlier: " These are the sentences that fit no topic.",
   retired: " It is retired: new sentences no longer get it.",
 };
 

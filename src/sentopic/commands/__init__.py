@@ -36,6 +36,10 @@ def with_store(parser: ArgumentParser) -> None:
     )
 
 
+def with_cluster(parser: ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler to use instead of local workers.")
+
+
 def with_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=["table", "csv", "json"], default="table")
 

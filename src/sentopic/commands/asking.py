@@ -25,6 +25,12 @@ def add_to(commands: Commands) -> None:
     search.add_argument(
         "--topic", type=int, action="append", metavar="ID", help="Only sentences on this topic. May be repeated."
     )
+    search.add_argument(
+        "--method",
+        choices=["embedding", "lsa"],
+        default="embedding",
+        help="lsa goes by the archive's own use of words, and loads no encoder. Default: embedding.",
+    )
     search.add_argument("--limit", type=int, default=10, metavar="N", help="Default: 10.")
 
     compare = commands.add(_compare, "Show how outlets, speakers or other groups differ in their topics.", *shared)
@@ -80,7 +86,7 @@ def _search(options: Namespace) -> None:
     from sentopic.display import PRINTERS
 
     show_progress()
-    given = chosen(options, "like", "unit", "limit") | _selection(options)
+    given = chosen(options, "like", "unit", "limit", "method") | _selection(options)
     hits = sentopic.search(text=" ".join(options.text), topics=options.topic, **given)
     (PRINTERS | {"table": print_hits})[options.format](hits)
 

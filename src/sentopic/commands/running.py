@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import sentopic
-from sentopic.commands import Commands, chosen, default_store, show_progress, with_format, with_store
+from sentopic.commands import Commands, chosen, default_store, show_progress, with_cluster, with_store
 from sentopic.infra.settings import Settings
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def add_to(commands: Commands) -> None:
     run = commands.add(
-        _run, "Give the sentences of new articles their topics.", with_store, _with_cluster, _with_load, _with_sources
+        _run, "Give the sentences of new articles their topics.", with_store, with_cluster, _with_load, _with_sources
     )
     run.add_argument("--refit", action="store_true", help="Train afresh on all articles, and relabel them.")
 
@@ -24,27 +24,13 @@ def add_to(commands: Commands) -> None:
     inspect.add_argument("--all", action="store_true", help="Read everything, however long that takes.")
     inspect.add_argument("--format", choices=["text", "json"], default="text")
 
-    sweep = commands.add(
-        _sweep, "Score several numbers of topics. The store stays as it is.", with_store, _with_cluster, with_format
-    )
-    sweep.add_argument(
-        "--topics",
-        nargs="+",
-        default=[],
-        metavar="K",
-        help="Numbers of topics or auto, as in 10,20,auto. Default: the store's number, half of it and twice it.",
-    )
-    sweep.add_argument("--model", help="The model to fit. Default: the store's.")
-    sweep.add_argument("--seed", help="The seed for training. Default: the store's.")
-    sweep.add_argument("--plot", metavar="FILE", help="Also save the plot here, as .png, .svg or .pdf.")
-
-    commands.add(_relabel, "Label all stored sentences with the current model.", with_store, _with_cluster, _with_load)
+    commands.add(_relabel, "Label all stored sentences with the current model.", with_store, with_cluster, _with_load)
 
     backfill = commands.add(
         _backfill,
         "Take in years of archive, in slices, newest first.",
         with_store,
-        _with_cluster,
+        with_cluster,
         _with_load,
         _with_sources,
     )
@@ -53,7 +39,7 @@ def add_to(commands: Commands) -> None:
     )
 
     reencode = commands.add(
-        _reencode, "Encode every sentence afresh. Topics keep their ids.", with_store, _with_cluster, _with_load
+        _reencode, "Encode every sentence afresh. Topics keep their ids.", with_store, with_cluster, _with_load
     )
     reencode.add_argument("--encoder", help="By name or folder. Default: the store's, as it is today.")
 
@@ -62,29 +48,25 @@ def add_to(commands: Commands) -> None:
     status.add_argument("--max-age", metavar="AGE", help="Fail if no new article came in this time, such as 26h or 2d.")
 
     rollback = commands.add(
-        _rollback, "Publish the store as it was after an earlier run.", with_store, _with_cluster, _with_load
+        _rollback, "Publish the store as it was after an earlier run.", with_store, with_cluster, _with_load
     )
     rollback.add_argument("run_id", nargs="?", metavar="RUN", help="Its id, or the start. Default: the last but one.")
 
-    verify = commands.add(_verify, "Check every file against the manifest.", with_store, _with_cluster)
+    verify = commands.add(_verify, "Check every file against the manifest.", with_store, with_cluster)
     verify.add_argument("--repair", action="store_true", help="Make damaged files anew, if need be from the sources.")
     verify.add_argument("--drop-lost", action="store_true", help="Go on without the articles that no source has.")
 
-    forget = commands.add(_forget, "Remove retracted articles for good.", with_store, _with_cluster, _with_load)
+    forget = commands.add(_forget, "Remove retracted articles for good.", with_store, with_cluster, _with_load)
     forget.add_argument("articles", nargs="+", metavar="ARTICLE", help="Its doc_id, source_id or url.")
     forget.add_argument("--with-copies", action="store_true", help="Also remove every other article of its story.")
 
     serve = commands.add(
-        _serve, "Start the Prefect UI with the deployments, a worker, and the MLflow UI.", _with_cluster, _with_load
+        _serve, "Start the Prefect UI with the deployments, a worker, and the MLflow UI.", with_cluster, _with_load
     )
     serve.add_argument("sources", nargs="*", metavar="SOURCE", help="With a store, what the nightly schedule reads.")
     serve.add_argument("--store", default=default_store(), help="For the forms. Default: $SENTOPIC_STORE.")
     serve.add_argument("--port", type=int, default=4200, help="Of the Prefect UI. Default: 4200.")
     serve.add_argument("--mlflow-port", type=int, default=5000, help="Of the MLflow UI. Default: 5000.")
-
-
-def _with_cluster(parser: ArgumentParser) -> None:
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler to use instead of local workers.")
 
 
 def _with_load(parser: ArgumentParser) -> None:
@@ -160,15 +142,6 @@ def _inspect(options: Namespace) -> None:
 
     report = sentopic.inspect(everything=options.all, **chosen(options, "sources", "store", *Settings.model_fields))
     print_lines([to_json(asdict(report))] if options.format == "json" else report.lines())
-
-
-def _sweep(options: Namespace) -> None:
-    from sentopic.display import PRINTERS
-
-    show_progress()
-    topics = " ".join(options.topics).replace(",", " ").split()
-    given = chosen(options, "model", "seed", "scheduler", "plot")
-    PRINTERS[options.format](sentopic.sweep(options.store, topics, **given))
 
 
 def _launch(function: Callable[..., "RunSummary"], options: Namespace, *names: str) -> None:

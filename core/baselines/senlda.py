@@ -10,7 +10,8 @@ from sentopic.core.baselines.admixture import Admixture
 from sentopic.core.model.corpus import Batch, Sample
 from sentopic.core.model.words import frequencies
 
-_SWEEPS, _SWEEPS_AVERAGED = 200, 50
+_STARTS, _TRIAL_SWEEPS = 8, 40  # the likeliest start goes on
+_SWEEPS, _SWEEPS_AVERAGED = 110, 50
 _PRIORS_SUM, _WORD_PRIOR = 0.5, 0.3  # Kα and η
 
 
@@ -20,15 +21,20 @@ class SenLda(Admixture):
     def fit(cls, sample: Sample, n_topics: int, generator: torch.Generator) -> Self:
         from sentopic.core.baselines.word_sampler import WordSampler  # only a fit should wait for numba
 
-        prior = _PRIORS_SUM / n_topics
-        rows = torch.randint(n_topics, (len(sample.x),), generator=generator)
-        sampler = WordSampler(sample.corpus, rows.numpy(), n_topics, prior, _WORD_PRIOR)
-        counts = torch.zeros(sampler.word_counts.shape)
-        for remaining in reversed(range(_SWEEPS)):
-            sampler.sweep(torch.rand(len(rows), generator=generator, dtype=torch.float64).numpy())
-            if remaining < _SWEEPS_AVERAGED:
-                counts += torch.from_numpy(sampler.word_counts)
-        return cls(torch.tensor(prior), frequencies(counts.T / _SWEEPS_AVERAGED + _WORD_PRIOR))
+        prior, n_sentences = _PRIORS_SUM / n_topics, len(sample.x)
+
+        def swept(sampler: WordSampler, n_sweeps: int) -> WordSampler:
+            for _ in range(n_sweeps):
+                sampler.sweep(torch.rand(n_sentences, generator=generator, dtype=torch.float64).numpy())
+            return sampler
+
+        firsts = torch.randint(n_topics, (_STARTS, n_sentences), generator=generator).numpy()
+        starts = (
+            swept(WordSampler(sample.corpus, rows, n_topics, prior, _WORD_PRIOR), _TRIAL_SWEEPS) for rows in firsts
+        )
+        sampler = swept(max(starts, key=WordSampler.log_joint), _SWEEPS)
+        counts = sum(swept(sampler, 1).word_counts / _SWEEPS_AVERAGED for _ in range(_SWEEPS_AVERAGED))
+        return cls(torch.tensor(prior), frequencies(torch.tensor(counts).T.float() + _WORD_PRIOR))
 
     def evidence(self, batch: Batch) -> Tensor:
         return batch.sum_over_words(self.words.log().T)

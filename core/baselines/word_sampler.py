@@ -5,6 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaln
 
 from sentopic.core.model.corpus import Corpus, sum_rows
 
@@ -25,6 +26,12 @@ class WordSampler:
         """Draw each sentence's row anew, in order, by its number from 0 to 1."""
         state = self.rows, self._sizes, self.word_counts, self.word_counts.sum(axis=0)
         _sweep(self._tokens, self._starts, self._document, uniforms, *self._priors, *state)
+
+    def log_joint(self) -> float:
+        """Of the words and the rows, up to a constant."""
+        prior, word_prior = self._priors
+        counts = self.word_counts + word_prior
+        return float(gammaln(counts).sum() - gammaln(counts.sum(axis=0)).sum() + gammaln(self._sizes + prior).sum())
 
 
 @numba.njit(nogil=True, error_model="numpy")

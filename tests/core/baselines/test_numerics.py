@@ -88,6 +88,14 @@ def test_senlda_draws_the_very_chain_that_its_formula_does(seed, rate):
         assert sampler.rows.tolist() == rows.tolist()
 
 
+def test_senldas_joint_likelihood_gives_the_odds_at_which_it_draws():
+    corpus, rows = planted(4)[0], np.arange(48) % 2
+    joints = [WordSampler(corpus, np.r_[row, rows[1:]], 2, 0.2, 0.3).log_joint() for row in (0, 1)]
+    for offset, row in [(-1e-6, 0), (1e-6, 1)]:
+        (sampler := WordSampler(corpus, rows, 2, 0.2, 0.3)).sweep(np.full(48, special.softmax(joints)[0] + offset))
+        assert sampler.rows[0] == row
+
+
 @settings(max_examples=3)
 @given(SEEDS)
 def test_sentence_lda_draws_the_very_chain_of_the_plain_exact_sampler(seed):

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sentopic.core.model.corpus import counts_by, sum_rows
-from sentopic.core.model.words import frequencies, near_copies
+from sentopic.core.model.words import frequencies, merging_costs, near_copies
 
 _RUNS = 32
 _MOST_RESULTS_POOLED = 400  # centres
@@ -29,7 +29,7 @@ _TINY = 1e-12
 
 class Points(NamedTuple):
     vectors: Tensor  # (points, dimensions)
-    words: sparse.csr_array | None = None  # (points, vocabulary); given these, near-copies are merged first
+    words: sparse.csr_array | None = None  # (points, vocabulary); given these, they have a say in what is merged
     vocabularies: tuple[int, ...] = ()
 
 
@@ -91,12 +91,16 @@ def _consensus(vectors: Tensor, clusterings: list[Tensor], n_clusters: int) -> T
 
 
 def _merged(points: Points, labels: Tensor, n_merges: int) -> Tensor:
-    """With the `n_merges` pairs of clusters joined that cost the objective least."""
+    """With the `n_merges` pairs of clusters joined that lose least by it."""
     sums = sums_by(labels, points.vectors)
     lengths = sums.norm(dim=1)
     costs = (lengths[:, None] + lengths - torch.cdist(sums, -sums)).cpu()
     if points.words is not None:
-        costs -= costs.max() * near_copies(counts_by(labels.cpu().numpy(), len(sums), points.words))
+        counts = counts_by(labels.cpu().numpy(), len(sums), points.words)
+        # Formulaic notices lie so close together that embeddings alone would keep them apart at any price.
+        if len(points.vocabularies) < 2:  # words would keep languages apart
+            costs = (costs.clamp_min(0) * merging_costs(counts)).sqrt()
+        costs -= costs.max() * near_copies(counts)
     costs.fill_diagonal_(torch.inf)
     joins = torch.arange(len(sums), device=sums.device)
     for _ in range(n_merges):

@@ -39,3 +39,9 @@ def near_copies(counts: Tensor) -> Tensor:
     listed, columns = words.unique(return_inverse=True)
     lists = counts.new_zeros(len(counts), len(listed)).scatter_(1, columns, (weights > 0).to(counts))
     return (lists @ lists.T).fill_diagonal_(0) > _MOST_WORDS_SHARED
+
+
+def merging_costs(counts: Tensor) -> Tensor:
+    """(topics, topics): about a quarter of the log-likelihood that the words lose if two topics become one."""
+    sizes, roots = counts.sum(dim=1).clamp_min(1), frequencies(counts).sqrt()
+    return sizes[:, None] * sizes / (sizes[:, None] + sizes) * (1 - roots @ roots.T).clamp_min(0)

@@ -1,7 +1,5 @@
 """The other models, on real stores."""
 
-import os
-
 import mlflow
 import pytest
 
@@ -18,7 +16,7 @@ BY_SUBJECT = """SELECT metadata ->> 'subject' AS subject, mode(topic_id) FROM se
     JOIN topics USING (topic_id) WHERE subject IS NOT NULL AND status != 'outlier' GROUP BY 1 ORDER BY 1"""
 
 
-def test_a_baseline_replaces_nothing_unasked_and_then_only_assigns(store, night):
+def test_a_baseline_replaces_nothing_unasked_and_then_only_assigns(store, night, monkeypatch):
     before, subjects = rows(store, LABELS), rows(store, BY_SUBJECT)
     with pytest.raises(SentopicError, match=r"add --refit.*sentopic evaluate --models sentence-etm,lda"):
         night(store, articles(3, start=200), model="lda")
@@ -36,7 +34,7 @@ def test_a_baseline_replaces_nothing_unasked_and_then_only_assigns(store, night)
     assert rows(store, BY_SUBJECT) == subjects
     assert_consistent(store)
 
-    mlflow.set_tracking_uri(f"sqlite:///{os.environ['SENTOPIC_HOME']}/mlflow.db")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", later.mlflow_location)
     served = mlflow.pyfunc.load_model(later.mlflow_model_uri).predict(
         ["The bank raised interest rates and bond yields."]
     )

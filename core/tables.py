@@ -122,7 +122,8 @@ TOPICS = Table("topics", "One row per topic, retired ones included.", ("topic_id
     Column("coherence", DOUBLE,
            "Mean NPMI of the top ten words over the articles of the training sample, from -1 to 1."),
     Column("status", TEXT,
-           "`active`; `background` for filler such as bylines; `hidden` by a user; "
+           "`active`; `background` for filler such as bylines; `outlier` for the sentences that `bertopic` "
+           "finds no topic for; `hidden` by a user; "
            "`retired` once the model no longer has it, or it is merged."),
     Column("comparable_since", DATE,
            "The first day from which the topic has meant the same, so that its trend holds. "
@@ -136,7 +137,7 @@ TOPIC_WORDS = Table("topic_words", "One row per top word, at most 25 per topic."
     Column("word", TEXT, "A word or phrase in lower case, as the topic's sentences most often write it."),
     Column("weight", DOUBLE,
            "p · ln(p / q), for the word's frequency p in the topic and q in the training sample. "
-           "The page on the model says how they are counted."),
+           "The page on the model says how they are counted. `bertopic` and `top2vec` have weights of their own."),
 ))
 
 TOPIC_TRENDS = Table(
@@ -176,7 +177,7 @@ OUTLET_TRENDS = Table(
 TOPIC_BURSTS = Table(
     "topic_bursts",
     "One row per UTC day on which a topic has at least twice its usual share, in three articles or more, and beyond "
-    "chance. Copies, boilerplate, and background and hidden topics do not count.",
+    "chance. Copies, boilerplate, and background, outlier and hidden topics do not count.",
     ("day", "topic_id"), (
     _DAY,
     _TOPIC_ID,
@@ -190,7 +191,7 @@ TOPIC_BURSTS = Table(
 TOPIC_PAIRS = Table(
     "topic_pairs",
     "Two rows, one each way, for topics that share more articles than chance would have them. "
-    "Copies, boilerplate, and background and hidden topics do not count.",
+    "Copies, boilerplate, and background, outlier and hidden topics do not count.",
     ("topic_id", "other_topic_id"), (
     _TOPIC_ID,
     Column("other_topic_id", INTEGER, "The other topic."),

@@ -1,4 +1,4 @@
-"""Scores for topics. docs/sweep.md defines them."""
+"""Scores for topics. docs/evaluate.md defines them."""
 
 from collections.abc import Sequence
 

@@ -26,7 +26,7 @@ FROM ${DEVICE}
 # curl is for health checks.
 RUN apt-get update && apt-get install --yes --no-install-recommends curl && rm -rf /var/lib/apt/lists/*
 RUN --mount=from=wheel,source=/wheel,target=/wheel \
-    pip install --constraint /constraints.txt /wheel/*.whl \
+    pip install --constraint /constraints.txt "$(echo /wheel/*.whl)[bertopic]" \
     && useradd --uid 10001 --create-home sentopic
 USER 10001
 WORKDIR /home/sentopic

@@ -12,7 +12,7 @@ from sentopic.core.model.clustering import Points, cluster, sums_by
 from sentopic.core.model.corpus import Corpus, Sample
 from sentopic.core.model.partition import choose_topics, likeness_to_rest
 from sentopic.core.model.repair import repair
-from sentopic.core.model.words import near_copies
+from sentopic.core.model.words import frequencies, merging_costs, near_copies
 from sentopic.core.topics.metrics import steadiness
 
 from synthetic import CPU, best_rows, drawn, fit_whole, planted
@@ -92,3 +92,21 @@ def test_any_small_corpus_gives_topics_that_all_have_sentences(lengths, n_topics
     rows, probabilities = model.best_rows(corpus.batches(model.centre))
     assert set(rows) == set(range(model.shape.n_topics))
     assert np.isfinite(probabilities).all()
+
+
+def test_a_cluster_that_only_its_embeddings_set_apart_is_merged_before_two_with_words_of_their_own():
+    rng, groups = np.random.default_rng(0), np.repeat(range(4), [60, 30, 40, 40])
+    centres = np.array([[1, 0, 0, 0], [0.4, 0.9, 0, 0], [0, 0, 1, 0], [0, 0, 0.7, 0.7]])
+    vectors = torch.tensor(centres[groups] + 0.02 * rng.normal(size=(170, 4))).float()
+    # The notices of group 1 share most of their text with group 0, and yet few of their top words.
+    rates = np.eye(6)[[0, 0, 1, 2]] + np.array([0.2, 0.2, 0, 0])[:, None] * np.eye(6)[[3, 4, 5, 5]]
+    rates[:2] += 1
+    words = sparse.csr_array(rng.poisson(rates.repeat(10, axis=1)[groups]).astype(np.float32))
+    for points, expected in [(Points(vectors), [0, 1, 2, 2]), (Points(vectors, words), [0, 0, 1, 2])]:
+        assert adjusted_rand_score(np.array(expected)[groups], cluster(points, 3, seeded())) == 1
+
+
+def test_the_cost_of_merging_is_about_a_quarter_of_the_likelihood_lost():
+    counts = torch.tensor([[500.0, 300, 200], [120, 100, 80]])
+    apart, together = ((own * frequencies(own).log()).sum() for own in (counts, counts.sum(dim=0)))
+    assert 4 * merging_costs(counts)[0, 1].item() == pytest.approx((apart - together).item(), rel=0.02)

@@ -220,7 +220,7 @@ TOPIC_HIERARCHY = Table(
     ("topic_id",), (
     _TOPIC_ID,
     Column("theme_id", INTEGER, "The lowest `topic_id` in the theme."),
-    Column("theme", TEXT, "Named after its largest topics. Background and hidden topics each have a theme to share."),
+    Column("theme", TEXT, "Named after its largest topics. Background, outlier and hidden topics each have their own."),
     Column("position", INTEGER, "From 1, in an order that keeps themes together and puts like next to like."),
     Column("nearest_topic_id", INTEGER, "The subject that is nearest in meaning.", nullable=True),
 ))

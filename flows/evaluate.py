@@ -37,7 +37,7 @@ def evaluate_flow(
         require_labels(snapshot, label_column)
     asked: list[tuple[ModelName, Count]] = []
     for model in models or KINDS:
-        for count in topics or ["auto" if KINDS[model].clusters_by_density else snapshot.registry.n_fitted]:
+        for count in topics or [_usual_count(model, snapshot)]:
             try:
                 require_fit(model, count)
                 asked.append((model, count))
@@ -52,3 +52,9 @@ def evaluate_flow(
     parameters = {"seed": recipes[0].seed, "label_column": label_column}
     record_trials("evaluate", snapshot, parameters, trials, evaluation_columns(bool(label_column)), progress)
     return trials
+
+
+def _usual_count(model: ModelName, snapshot: Snapshot) -> Count:
+    """The hundreds of topics that a dense clustering finds would suit no other model."""
+    either = model, snapshot.manifest.settings.model or model
+    return "auto" if any(KINDS[name].clusters_by_density for name in either) else snapshot.registry.n_fitted

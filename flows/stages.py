@@ -14,7 +14,7 @@ from sentopic.core.model.catalogue import KINDS
 from sentopic.core.recency import Window
 from sentopic.core.tables import REJECTS, SENTENCES
 from sentopic.core.topics.recipe import Recipe
-from sentopic.core.topics.registry import Event
+from sentopic.core.topics.registry import Event, Registry
 from sentopic.core.topics.survey import Survey
 from sentopic.flows.plan import Plan
 from sentopic.flows.progress import Progress
@@ -124,6 +124,12 @@ class Stages:
         [trained] = self.run("train", train_model, [call | {"reencodes": bool(plan.fresh)}], prefer_gpu=True)
         if (found := trained.model.registry.n_fitted) < (recipe.n_topics or 0):
             self.progress.warn(f"The sentences fill only {found} of the {recipe.n_topics} topics that were asked for.")
+        before = plan.base.model.registry if plan.base else Registry()
+        if lost := sorted(before.curated - set(trained.model.registry.row_ids)):
+            names = listed([f"{topic_id} {before.topics[topic_id].label}" for topic_id in lost])
+            self.progress.warn(
+                f"Curated topics that the new model lacks: {names}. `sentopic rollback` brings them back."
+            )
         if waiting := trained.model.registry.waiting(recipe.guides):
             self.progress.warn(f"Guides that fit too few articles, and get a topic when more come: {listed(waiting)}.")
         return trained

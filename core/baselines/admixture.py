@@ -10,7 +10,7 @@ from torch import Tensor
 
 from sentopic.core.baselines.protocol import Baseline
 from sentopic.core.model.base import WordMixture
-from sentopic.core.model.corpus import Batch, Sample
+from sentopic.core.model.corpus import Batch, Sample, counts_by
 from sentopic.core.model.words import frequencies
 
 _ROUNDS = 20  # a fixed number, so that no document waits on the others of its batch
@@ -50,12 +50,14 @@ def mean_field(
     return MeanField(scores, sizes)
 
 
-def counted_words(sample: Sample, posteriors: Iterable[Tensor]) -> Tensor:
+def counted_words(sample: Sample, n_topics: int, posteriors: Iterable[Tensor]) -> Tensor:
     """β for a model that reads only embeddings, from the (sentences, topics) posteriors of each batch."""
-    counts = [batch.sum_over_sentences(own.float()) for batch, own in zip(sample.batches, posteriors, strict=True)]
-    return frequencies(torch.stack(counts).sum(dim=0).T + _WORD_SMOOTHING)
+    counts = torch.full((sample.corpus.words.shape[1], n_topics), _WORD_SMOOTHING)
+    for batch, own in zip(sample.batches, posteriors, strict=True):
+        counts += batch.sum_over_sentences(own.float())
+    return frequencies(counts.T)
 
 
-def by_batch(sample: Sample, rows: Tensor, n_topics: int) -> Iterable[Tensor]:
-    """A row for each sentence, as posteriors."""
-    return (torch.eye(n_topics)[own] for own in rows.split([len(batch.x) for batch in sample.batches]))
+def words_of_rows(sample: Sample, n_topics: int, rows: Tensor) -> Tensor:
+    """The same, from a row for each sentence."""
+    return frequencies(counts_by(rows.numpy(), n_topics, sample.corpus.words) + _WORD_SMOOTHING)

@@ -15,7 +15,7 @@ from sentopic.core.baselines.protocol import Baseline
 from sentopic.core.model.corpus import Batch, Sample
 from sentopic.core.model.k_means import k_means, library_seed
 
-_AXES_PER_TOPIC = 2
+_AXES_PER_TOPIC, _MOST_AXES = 2, 200
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Lsa(Baseline):
 
     @classmethod
     def fit(cls, sample: Sample, n_topics: int, generator: torch.Generator) -> Self:
-        rank, seed = _AXES_PER_TOPIC * n_topics, library_seed(generator)
+        rank, seed = min(_AXES_PER_TOPIC * n_topics, _MOST_AXES), library_seed(generator)
         word_vectors = torch.from_numpy(latent_words(sample.corpus.document_words(), rank, seed))
         vectors = torch.cat([_vectors(batch, word_vectors) for batch in sample.batches])
         vectors = vectors[vectors.any(dim=1)]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sentopic.core.baselines.admixture import counted_words
+from sentopic.core.baselines.admixture import words_of_rows
 from sentopic.core.baselines.centres import SHARPNESS, centres_of
 from sentopic.core.baselines.protocol import Baseline
 from sentopic.core.baselines.start import first_rows
@@ -31,20 +31,21 @@ class SenClu(Baseline):
         smoothings = (_FIRST_SMOOTHING * 0.5 ** torch.arange(_EPOCHS)).clamp_min(n_topics**-0.5)
         mixes = [_even_mix(batch, centres) for batch in sample.batches]
         for smoothing in smoothings:
-            sums, choices = torch.zeros_like(centres), []
+            sums, rows = torch.zeros_like(centres), []
             for batch, mix in zip(sample.batches, mixes, strict=True):
-                choices.append(chosen := _best(batch.x @ centres.T * (mix + smoothing)))
-                mix.copy_(_mix(batch, chosen))
-                sums.addmm_((chosen * mix).T, batch.x)
+                chosen = _best(batch.x @ centres.T * batch.for_each_sentence(mix + smoothing))
+                mix.copy_(batch.mean_by_document(chosen))
+                sums.addmm_((chosen * batch.for_each_sentence(mix)).T, batch.x)
+                rows.append(chosen.argmax(dim=1))
             centres = functional.normalize(sums, dim=1).where(sums.any(dim=1, keepdim=True), centres)
-        return cls(centres, smoothings, counted_words(sample, choices))
+        return cls(centres, smoothings, words_of_rows(sample, len(centres), torch.cat(rows)))
 
     def scores(self, batch: Batch) -> Tensor:
         """A document goes through the same epochs as in training, with the topics held still."""
         cosines, mix = batch.x @ self.centres.T, _even_mix(batch, self.centres)
         for smoothing in self.smoothings:
-            scores: Tensor = cosines * (mix + smoothing) / (1 + smoothing)
-            mix = _mix(batch, _best(scores))
+            scores: Tensor = cosines * batch.for_each_sentence(mix + smoothing) / (1 + smoothing)
+            mix = batch.mean_by_document(_best(scores))
         return SHARPNESS * scores
 
     def word_mixture(self, batch: Batch) -> WordMixture:
@@ -56,10 +57,6 @@ def _best(scores: Tensor) -> Tensor:
     return functional.one_hot(scores.argmax(dim=1), scores.shape[1]).float()
 
 
-def _mix(batch: Batch, chosen: Tensor) -> Tensor:
-    """θ of each sentence's document."""
-    return batch.for_each_sentence(batch.mean_by_document(chosen))
-
-
 def _even_mix(batch: Batch, centres: Tensor) -> Tensor:
-    return torch.full((len(batch.x), len(centres)), 1 / len(centres))
+    """θ, (documents, topics)"""
+    return torch.full((len(batch.lengths), len(centres)), 1 / len(centres))

@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from sentopic.core.baselines.admixture import Admixture, by_batch, counted_words
+from sentopic.core.baselines.admixture import Admixture, words_of_rows
 from sentopic.core.baselines.gaussian_sampler import GaussianSampler, Predictive, extended, factors, log_determinants
 from sentopic.core.baselines.start import first_rows
 from sentopic.core.model.corpus import Batch, Sample
@@ -31,7 +31,7 @@ class SentenceLda(Admixture):
         rows, identity = sampler.rows, torch.eye(x.shape[1], dtype=x.dtype)
         return cls(
             prior=torch.tensor(_PRIOR),
-            words=counted_words(sample, by_batch(sample, rows, n_topics)),
+            words=words_of_rows(sample, n_topics, rows),
             prior_mean=prior_mean,
             whiteners=torch.linalg.solve_triangular(factors(x, rows, n_topics), identity, upper=False).float(),
             sizes=torch.bincount(rows, minlength=n_topics),

@@ -1,7 +1,7 @@
 """vMF Sentence LDA (Kobayashi, Murayama and Izumi, 2026), by variational EM that reads a batch at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sentopic.core.baselines import von_mises
-from sentopic.core.baselines.admixture import Admixture, MeanField, counted_words, mean_field
+from sentopic.core.baselines.admixture import Admixture, counted_words, mean_field
 from sentopic.core.baselines.start import first_rows
 from sentopic.core.model.clustering import sums_by
 from sentopic.core.model.corpus import Batch, Sample
@@ -32,8 +32,9 @@ class VsLda(Admixture):
             gain, bound = state.bound - bound, state.bound
             if gain < _LEAST_GAIN * len(sample.x):
                 break
-        words = counted_words(sample, (field.scores.softmax(dim=1) for field in state.fields))
-        return cls(prior, words, state.directions, state.concentrations)
+        model = cls(prior, torch.empty(0), state.directions, state.concentrations)
+        posteriors = (model.scores(batch).softmax(dim=1) for batch in sample.batches)
+        return replace(model, words=counted_words(sample, len(state.directions), posteriors))
 
     def evidence(self, batch: Batch) -> Tensor:
         return von_mises.log_density(batch.x, self.directions, self.concentrations)
@@ -42,7 +43,6 @@ class VsLda(Admixture):
 class Iteration(NamedTuple):
     directions: Tensor
     concentrations: Tensor
-    fields: list[MeanField]  # for each batch
     bound: float
 
 
@@ -50,22 +50,21 @@ def iterations(sample: Sample, rows: Tensor, prior: Tensor) -> Iterator[Iteratio
     """From a first row for each sentence. The bound never falls."""
     rows = rows.unique(return_inverse=True)[1]
     sums, masses = sums_by(rows, sample.x), torch.bincount(rows).double()
-    sizes: list[Tensor | None] = [None] * len(sample.batches)
+    sizes: dict[int, Tensor] = {}  # by batch; all that is kept of its documents
     while True:
         directions = functional.normalize(sums, dim=1)
         concentrations = von_mises.concentrations(sums.norm(dim=1) / masses.clamp_min(1e-12), sums.shape[1])
-        sums, masses, fields, bound = torch.zeros_like(sums), torch.zeros_like(masses), [], 0.0
-        for batch, own in zip(sample.batches, sizes, strict=True):
+        sums, masses, bound = torch.zeros_like(sums), torch.zeros_like(masses), 0.0
+        for number, batch in enumerate(sample.batches):
             evidence = von_mises.log_density(batch.x, directions, concentrations)
-            fields.append(field := mean_field(batch, evidence, prior, own, _ROUNDS_PER_ITERATION))
-            posteriors = field.scores.softmax(dim=1)
+            field = mean_field(batch, evidence, prior, sizes.get(number), _ROUNDS_PER_ITERATION)
+            posteriors, sizes[number] = field.scores.softmax(dim=1), field.sizes
             sums.addmm_(posteriors.float().T, batch.x)
             masses += posteriors.sum(dim=0)
             # With g at its optimum, the terms of E[log θ] cancel.
             bound += float((posteriors * (evidence - field.scores.log_softmax(dim=1))).sum())
             bound += float((_log_beta(field.sizes) - _log_beta(prior.expand_as(field.sizes))).sum())
-        sizes = [field.sizes for field in fields]
-        yield Iteration(directions, concentrations, fields, bound)
+        yield Iteration(directions, concentrations, bound)
 
 
 def _log_beta(parameters: Tensor) -> Tensor:

@@ -6,7 +6,6 @@ from statistics import fmean
 import numpy as np
 import pyarrow as pa
 
-from sentopic.core.baselines.fitted import baseline_class
 from sentopic.core.evaluation.agreement import agreement
 from sentopic.core.evaluation.completion import completion_perplexity, halves
 from sentopic.core.evaluation.meter import metered
@@ -24,6 +23,7 @@ from sentopic.core.topics.train import fit_recipe
 
 _ONE_HELD_OUT_IN = 10
 _WINDOW_TERMS = 20
+_SENTENCES_TO_WARM_UP = 40
 _MAPPED_SENTENCES, _MAP_DIMENSIONS, _MAP_NEIGHBOURS = 2500, 50, 30
 
 
@@ -49,8 +49,7 @@ class Bench:
     def trial(self, recipe: Recipe, twice: bool = False) -> Trial:
         """Fitted `twice`, with the next seed, it has a steadiness too."""
         sample, kind = self._sample, KINDS[recipe.name]
-        if kind.baseline:
-            baseline_class(recipe.name)  # so that its imports are no part of its cost
+        self._warm_up(recipe)
         with metered() as cost:
             model, *_ = fit_recipe(sample, recipe, self._n_sentences)
         rows, n_rows, steadiness = model.rows_of(sample), model.shape.n_topics, None
@@ -90,6 +89,13 @@ class Bench:
             for profile, size in zip(profiles, np.bincount(rows, minlength=n_rows).tolist(), strict=True)
         ]
         return Trial(scores, topics, rows[self._mapped].tolist())
+
+    def _warm_up(self, recipe: Recipe) -> None:
+        """Or a trial's cost would hang on what its worker has already imported and compiled."""
+        corpus = self._sample.corpus
+        worded = np.flatnonzero(corpus.document_words().sum(axis=1))
+        few = corpus.take(worded[: np.cumsum(corpus.lengths[worded]).searchsorted(_SENTENCES_TO_WARM_UP) + 1])
+        fit_recipe(Sample(few, self._sample.x.device), recipe.model_copy(update={"n_topics": 1}), len(few))
 
     def map(self) -> Map:
         """By t-SNE of the embeddings, in which no model has a say."""

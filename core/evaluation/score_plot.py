@@ -54,7 +54,7 @@ def _line(axes: Axes, own: list[Scores], measure: str) -> None:
     sizes, values = [scores.n_topics for scores in own], [getattr(scores, measure) for scores in own]
     axes.plot(sizes, values, "o-", markersize=4, color=_COLOURS[own[0].model], label=own[0].model)
     for scores, value in zip(own, values, strict=True):
-        if scores.is_auto:
+        if scores.is_auto and value is not None:
             axes.plot(scores.n_topics, value, "o", markersize=10, color="grey", fillstyle="none", label="auto")
     axes.set(xlabel="Topics", xscale="log", yscale="log" if measure in _COSTS else "linear")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -62,7 +62,8 @@ def refit(
 ) -> Training:
     """A model fitted afresh. Its topics keep the ids and names of those in `previous` that they resemble."""
     sentences = joined(draw_sample(shards, [recipe.n_topics], recipe.seed), remembered)
-    n_before, was_fixed = len(previous.registry.current), previous.recipe.n_topics is not None
+    n_before = sum(not topic.holds_outliers for topic in previous.registry.current)
+    was_fixed = previous.recipe.n_topics is not None
     asks_for_fewer = recipe.n_topics < n_before if recipe.n_topics else was_fixed
     n_sentences = sum(shard.n_sentences for shard in shards) + n_elsewhere
     if asks_for_fewer:

@@ -83,6 +83,17 @@ def test_bertopics_outliers_are_one_lasting_topic_that_is_no_subject(night, sche
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("tasks_run_here")
+def test_a_refit_names_the_curated_topics_that_a_baseline_cannot_keep(night, tmp_path, caplog):
+    night(store := tmp_path / "store", articles(60), topics=3)
+    for topic_id, name in enumerate("ABC"):
+        sentopic.rename(store, topic_id, name)
+    summary = night(store, [], model="senclu", topics=2, refit=True)
+    [(topic_id, name)] = summary.retired_topics.items()
+    assert f"Curated topics that the new model lacks: {topic_id} {name}." in caplog.text
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("tasks_run_here")
 def test_a_baselines_store_takes_every_operation_and_says_when_it_samples(night, scheduler, tmp_path, monkeypatch):
     monkeypatch.setitem(KINDS, "sentence-lda", KINDS["sentence-lda"]._replace(most_sentences=300))
     store = tmp_path / "store"

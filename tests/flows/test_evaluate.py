@@ -20,7 +20,8 @@ def test_it_scores_models_side_by_side_records_them_and_leaves_the_store_alone(s
     arguments = ["--store", store, "--scheduler", scheduler, "--label-column", "subject", "--format", "json"]
     pictures = ["--plot", tmp_path / "scores.png", "--maps", tmp_path / "maps.svg"]
     assert (
-        main(["evaluate", "--models", "sentence-etm,lsa", "--topics", "1", "3", *map(str, arguments + pictures)]) == 0
+        main(["evaluate", "--models", "sentence-etm,lsa", "--topics", "1", "auto", *map(str, arguments + pictures)])
+        == 0
     )
     rows = json.loads(capsys.readouterr().out)
     assert [(row["model"], row["n_topics"], round(row["ari"], 1), row["perplexity"] is None) for row in rows] == [

@@ -1,6 +1,7 @@
 """What every model promises, SentenceETM included."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -16,6 +17,7 @@ from sentopic.core.model import catalogue
 from sentopic.core.model.catalogue import KINDS, Kind
 from sentopic.core.shards import EncodedShard
 from sentopic.core.tables import TOPICS
+from sentopic.core.topics.curation import renamed
 from sentopic.core.topics.recipe import Recipe
 from sentopic.core.topics.topic_model import TopicModel
 from sentopic.core.topics.train import refit, train
@@ -142,6 +144,17 @@ def test_it_is_scored_and_foretells_words_if_it_has_a_likelihood(name):
         assert scores.perplexity is None
     else:
         assert 10 < scores.perplexity < 15  # a subject has ten words, of thirty
+
+
+def test_a_named_topic_of_bertopic_outlasts_a_refit_to_as_many_topics(monkeypatch):
+    old = encoded([0] * 40 + [15] * 40 + [16] * 5)
+    clusters = torch.tensor(np.unique(old["subject"], return_inverse=True)[1])
+    monkeypatch.setattr("sentopic.core.baselines.bertopic.dense_clusters", lambda *_: clusters)
+    first = fit("bertopic", old)
+    first = replace(first, registry=renamed(first.registry, 2, "Mine")[0])
+    sentences = pa.concat_tables([old, encoded([1] * 80, first=500)])
+    later = refit(shards(sentences), recipe("sentence-etm"), first, sentences).topic_model
+    assert "Mine" in [topic.label for topic in later.registry.current]
 
 
 def test_a_bounded_model_fits_on_whole_articles_up_to_its_bound(monkeypatch):

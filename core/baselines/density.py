@@ -33,11 +33,14 @@ def laid_out(x: Tensor, seed: int) -> NDArray[np.float32]:
     nearest = [(block @ x.T).topk(_NEIGHBOURS, dim=1) for block in x.split(_BLOCK)]
     cosines, neighbours = map(torch.cat, zip(*nearest, strict=True))
     graph = neighbours.int().numpy(), (1 - cosines).clamp_min(0).numpy()
+    n_threads = torch.get_num_threads()
     with warnings.catch_warnings(action="ignore"):  # that a seed rules out threads, and the graph rules out transform
         from umap import UMAP
 
         layout = UMAP(_NEIGHBOURS, _DIMENSIONS, "cosine", min_dist=0, random_state=seed, precomputed_knn=graph)
-        return np.asarray(layout.fit_transform(x.numpy()))
+        places = np.asarray(layout.fit_transform(x.numpy()))
+    torch.set_num_threads(n_threads)  # numba shares torch's OpenMP, and leaves it with every core of the machine
+    return places
 
 
 def merged(sums: Tensor, sizes: Tensor, n_groups: int) -> Tensor:

@@ -1,6 +1,8 @@
 """What every model promises, SentenceETM included."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -155,6 +157,13 @@ def test_a_named_topic_of_bertopic_outlasts_a_refit_to_as_many_topics(monkeypatc
     sentences = pa.concat_tables([old, encoded([1] * 80, first=500)])
     later = refit(shards(sentences), recipe("sentence-etm"), first, sentences).topic_model
     assert "Mine" in [topic.label for topic in later.registry.current]
+
+
+@pytest.mark.slow
+def test_umap_leaves_a_worker_its_share_of_the_cores():
+    script = "import torch; from sentopic.core.baselines.density import laid_out; torch.set_num_threads(1); "
+    script += "laid_out(torch.eye(40), seed=0); print(torch.get_num_threads())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1"
 
 
 def test_a_bounded_model_fits_on_whole_articles_up_to_its_bound(monkeypatch):

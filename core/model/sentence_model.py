@@ -85,10 +85,8 @@ class SentenceModel(nn.Module, Model):
 
     @torch.no_grad()
     def word_mixture(self, batch: Batch) -> WordMixture:
-        """One more sentence, at the topics' overall shares, allows for a change of subject."""
         [topics] = self.probabilities([batch])
-        sizes = batch.sum_by_document(topics) + frequencies(self.gaussians.mass)
-        return WordMixture(frequencies(sizes), self.log_words().exp())
+        return WordMixture(batch.mean_by_document(topics), self.log_words().exp())
 
     def tensors(self) -> dict[str, Tensor]:
         return self.state_dict()

@@ -46,10 +46,10 @@ def _evaluate(options: Namespace) -> None:
     show_progress()
     given = chosen(options, "label_column", "seed", "scheduler")
     found = sentopic.evaluate(options.store, _listed(options.models), _listed(options.topics), **given)
-    PRINTERS[options.format](found.topics if options.words else found.scores)
     for file, draw in (options.plot, found.plot), (options.maps, found.maps):
         if file:
             draw().savefig(file)
+    PRINTERS[options.format](found.topics if options.words else found.scores)  # last, since `| head` ends us
 
 
 def _listed(words: list[str]) -> list[str]:

@@ -21,6 +21,7 @@ from sentopic.core.topics.train import Training, described
 
 _MOST_REGROUPED, _MOST_MOVED = 0.015, 0.03  # of the past's sentences, in a night without a birth
 _WEIGHTS_OF_A_NIGHT = (1, 0.3, 0.05)
+_LEAST_SIZE_TO_COUNT = 1 / 3  # of the mean size of a fresh fit's topics
 
 
 class Continuation:
@@ -67,17 +68,19 @@ class Continuation:
 
     def grown(self, n_sentences: int) -> Training | None:
         """With as many topics as a fresh fit would choose for `n_sentences`, unless it has them already."""
-        n_topics, wanted = self._model.shape.n_topics, choose_topics(self._sample, n_sentences, self._seed)
-        if wanted <= n_topics:
+        rows, wanted = self._model.rows_of(self._sample), choose_topics(self._sample, n_sentences, self._seed)
+        # A topic left over from a few early articles must not hold the place of a subject.
+        room = wanted - int((np.bincount(rows) >= _LEAST_SIZE_TO_COUNT * len(rows) / wanted).sum())
+        if room <= 0:
             return None
         fresh = partition_documents(self._sample, wanted, torch.Generator().manual_seed(self._seed)).cpu().numpy()
-        overlap = overlaps(self._model.best_rows(self._sample.batches)[0], fresh, (n_topics, fresh.max() + 1))
+        overlap = overlaps(rows, fresh, (self._model.shape.n_topics, fresh.max() + 1))
         unmatched = sorted(set(np.unique(fresh).tolist()) - set(match(overlap)), key=lambda row: -overlap[:, row].sum())
         by_row = self._current.registry.by_row  # a guided topic is as broad as its user wants it
         unmatched = [row for row in unmatched if not by_row[overlap[:, row].argmax()].guide]
         if not unmatched:
             return None
-        newcomers = [fresh == row for row in unmatched[: wanted - n_topics]]
+        newcomers = [fresh == row for row in unmatched[:room]]
         model, history = resume(self._model, self._sample, self._seed, newcomers)
         return self._described(model, history, model.best_rows(self._sample.batches)[0])
 

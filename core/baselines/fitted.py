@@ -22,7 +22,7 @@ class FittedBaseline(Model):
     def __init__(self, baseline: Baseline, rows: Tensor, shape: Shape) -> None:
         self.baseline, self._rows, self.shape = baseline, rows, shape
         self.centre = torch.zeros(shape.dimensions)
-        if baseline.ends_with_outliers and rows[-1] == -1:
+        if baseline.ends_with_outliers:
             self.outlier_row = len(rows) - 1
 
     @classmethod
@@ -30,7 +30,7 @@ class FittedBaseline(Model):
     def fit(cls, name: ModelName, corpus: Corpus, n_topics: int, seed: int) -> Self:
         origin = torch.zeros(corpus.embeddings.shape[1])
         sample = Sample(_bounded(corpus, KINDS[name].most_sentences, seed), origin.device, origin)
-        baseline = baseline_class(name).fit(sample, n_topics, torch.Generator().manual_seed(seed))
+        baseline = _baseline_class(name).fit(sample, n_topics, torch.Generator().manual_seed(seed))
         sizes = torch.stack([_sizes(baseline.scores(batch)) for batch in sample.batches]).sum(dim=0)
         subjects = sizes[:-1] if baseline.ends_with_outliers else sizes
         rows = subjects.argsort(descending=True, stable=True)[: int(subjects.count_nonzero())].tolist()
@@ -42,7 +42,7 @@ class FittedBaseline(Model):
     def from_tensors(cls, name: ModelName, tensors: Mapping[str, Tensor], shape: Shape) -> Self:
         fields = dict(tensors)
         rows = fields.pop(_ROWS)
-        return cls(baseline_class(name)(**fields), rows, shape)
+        return cls(_baseline_class(name)(**fields), rows, shape)
 
     def tensors(self) -> dict[str, Tensor]:
         return vars(self.baseline) | {_ROWS: self._rows}
@@ -57,7 +57,7 @@ class FittedBaseline(Model):
         return self.baseline.word_mixture(batch)
 
 
-def baseline_class(name: ModelName) -> type[Baseline]:
+def _baseline_class(name: ModelName) -> type[Baseline]:
     """Imported only now, since each brings libraries of its own."""
     module, _, title = str(KINDS[name].baseline).partition(".")
     found: type[Baseline] = getattr(import_module(f"{__package__}.{module}"), title)

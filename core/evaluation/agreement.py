@@ -13,10 +13,10 @@ _WEAK_PENALTY = 100  # scikit-learn's C; its default of 1 is strong for features
 
 def agreement(labels: NDArray[Any], articles: NDArray[np.int64], rows: NDArray[np.int64]) -> dict[str, float]:
     """From each sentence's label, article and topic. Scores for which the labels are too few are left out."""
-    from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score  # a sweep has no labels
-
     if len(set(labels)) < 2:
         return {}
+    from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score  # a sweep has no labels
+
     classes = np.unique(labels, return_inverse=True)[1]
     _, firsts, article = np.unique(articles, return_index=True, return_inverse=True)
     sizes = sparse.coo_array((np.ones(len(rows)), (article, rows))).toarray()

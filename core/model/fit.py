@@ -65,7 +65,7 @@ def fit(
             state = {name: tensor.cpu().contiguous() for name, tensor in (trainer.state() | progress).items()}
             checkpoints.save(f"{n_topics}-{stage}", safetensors.torch.save(state))
 
-    used = model.best_rows(sample.batches)[0]
+    used = model.rows_of(sample)
     return model.keeping(np.unique(used).tolist()), history
 
 

@@ -48,7 +48,7 @@ class Continuation:
         newcomers, is_past = [members[corpus.document_numbers()] for members in subjects], nights < night
         # A young topic has few sentences. A cluster of the past that lacks a topic would take it over.
         barred = nights[:, None] < by_row
-        before = self._model.best_rows(self._sample.batches)[0]
+        before = self._model.rows_of(self._sample)
         for row, topic in enumerate(self._current.registry.by_row):
             if topic.guide:  # and this one would drift from its guide
                 barred[:, row] |= is_past & (before != row)
@@ -59,7 +59,7 @@ class Continuation:
 
         for way in ways:  # ever more cautious
             model, history = resume(self._model, self._sample, self._seed, newcomers, way)
-            rows = model.best_rows(self._sample.batches)[0]
+            rows = model.rows_of(self._sample)
             if newcomers or (rows != before)[is_past].sum() <= _MOST_MOVED * is_past.sum():
                 break
         training = self._described(model, history, rows, are_news=True)
@@ -82,7 +82,7 @@ class Continuation:
             return None
         newcomers = [fresh == row for row in unmatched[:room]]
         model, history = resume(self._model, self._sample, self._seed, newcomers)
-        return self._described(model, history, model.best_rows(self._sample.batches)[0])
+        return self._described(model, history, model.rows_of(self._sample))
 
     def _described(
         self, model: SentenceModel, history: list[Step], rows: NDArray[np.int64], are_news: bool = False
